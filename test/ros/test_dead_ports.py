@@ -1,33 +1,101 @@
-"""Which of Fast DDS's shared-memory ports a starting node keeps off."""
+"""Which ports a starting node keeps off, and what it clears up after the dead."""
 
 import fcntl
+import os
+import socket
+import time
+from contextlib import ExitStack
 
-from traffic_sign_perception.ros import dead_ports
+import pytest
+
+from traffic_sign_perception.ros import leftovers
+from traffic_sign_perception.ros.dead_ports import avoiding_dead_ports
+
+DOMAIN, FIRST = 29, 14660  # below the domains that the nodes of other tests get
+SEGMENT = "fastrtps_0123456789abcdef"
 
 
-def is_locked(path):
-    with path.open("rb") as file:
+@pytest.fixture(autouse=True)
+def shared_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(leftovers, "_SHARED_MEMORY", tmp_path)
+    return tmp_path
+
+
+def leave_record(folder, *ports):
+    record = folder / "traffic_sign_perception_dead"
+    names = [SEGMENT, *(f"fastrtps_port{port}" for port in ports)]
+    record.write_text("\n".join(f"{name}_el" for name in names))
+    return record
+
+
+def age(path):
+    os.utime(path, (time.time() - 3600,) * 2)
+
+
+def is_free(port):
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False
+            probe.bind(("127.0.0.1", port))
+        except OSError:
+            return False
+    return True
 
 
-def test_dead_ports_look_taken_for_a_moment_and_all_is_left_as_it_was(tmp_path, monkeypatch):
-    monkeypatch.setattr(dead_ports, "_SHARED_MEMORY", tmp_path)
-    killed, written_to, alive, other_domain = (
-        tmp_path / f"fastrtps_port{port}_el" for port in (7661, 7663, 7665, 7411)
-    )
-    for lock in (killed, written_to, alive, other_domain):
-        lock.with_name(lock.name.removesuffix("_el")).touch()
-    killed.touch()
-    with alive.open("wb") as listener:
-        fcntl.flock(listener, fcntl.LOCK_EX)
-        before = sorted(tmp_path.iterdir())
-        with dead_ports.avoiding_dead_ports(domain_id=1):
-            assert is_locked(killed)
-            assert is_locked(written_to)
-            assert not other_domain.exists()
-        assert sorted(tmp_path.iterdir()) == before
-        assert (is_locked(killed), is_locked(alive)) == (False, True)
+def test_dead_ports_look_taken_while_a_node_starts(shared_memory):
+    """The peers have removed the file of the dead node's port, as they often do."""
+    leave_record(shared_memory, FIRST + 1, FIRST + 251)
+    (shared_memory / f"fastdds_port{FIRST + 3}").touch()  # another program's
+    (long_ago := shared_memory / f"fastdds_port{FIRST + 5}").touch()
+    age(long_ago)
+    with avoiding_dead_ports(DOMAIN):
+        assert [is_free(FIRST + step) for step in (0, 2, 4, 250)] == [False, False, True, True]
+    assert is_free(FIRST)
+
+
+def test_two_nodes_that_start_together_both_keep_off(shared_memory):
+    leave_record(shared_memory, FIRST + 1)
+    with ExitStack() as first, ExitStack() as second:
+        first.enter_context(avoiding_dead_ports(DOMAIN))
+        second.enter_context(avoiding_dead_ports(DOMAIN))
+        first.close()
+        assert not is_free(FIRST)
+
+
+def test_a_node_is_not_pushed_to_where_no_peer_would_look_for_it(shared_memory, monkeypatch):
+    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    leave_record(shared_memory, *range(FIRST + 1, FIRST + 63, 2))
+    with socket.socket(type=socket.SOCK_DGRAM) as living:
+        living.bind(("127.0.0.1", FIRST + 62))
+        with avoiding_dead_ports(DOMAIN):
+            assert is_free(FIRST)
+
+
+def test_a_dead_node_counts_from_when_it_is_noticed_and_then_leaves_nothing(shared_memory):
+    record = leave_record(shared_memory, FIRST + 1)
+    for name in (SEGMENT, f"{SEGMENT}_el"):
+        (shared_memory / name).touch()
+    age(record)  # it had run for long
+    assert leftovers.clear_up() == leftovers.clear_up() == {FIRST + 1}
+    assert [*shared_memory.iterdir()] == [record]
+    age(record)
+    assert not leftovers.clear_up()
+    assert not any(shared_memory.iterdir())
+
+
+def test_a_living_node_keeps_its_segments_and_takes_its_record_along(shared_memory):
+    segment, lock = shared_memory / SEGMENT, shared_memory / f"{SEGMENT}_el"
+    segment.touch()
+    with lock.open("wb") as held, leftovers.recorded():
+        fcntl.flock(held, fcntl.LOCK_EX)
+        (record,) = shared_memory.glob("traffic_sign_perception_*")
+        assert lock.name in record.read_text()
+        age(record)
+        leftovers.clear_up()
+        assert {*shared_memory.iterdir()} == {segment, lock, record}
+    assert {*shared_memory.iterdir()} == {segment, lock}
+
+
+def test_without_shared_memory_a_node_still_starts(shared_memory):
+    shared_memory.rmdir()
+    with avoiding_dead_ports(DOMAIN), leftovers.recorded():
+        assert is_free(FIRST)

@@ -1,6 +1,8 @@
 """Transitions, parameters, bundle switches, clocks, deaths and exits."""
 
+import re
 import signal
+from pathlib import Path
 
 import pytest
 import yaml
@@ -158,13 +160,23 @@ def test_transitions_repeat_and_leave_nothing_behind(running, picture, drive):
     assert all(node.transition("activate") for node in running.stages)
 
 
+def held_in_shared_memory(node):
+    """Its segments, and its port for data. The ports from 7000 carry only the names of nodes."""
+    locks = (each.path for each in node.process.open_files() if each.path.endswith("_el"))
+    return {Path(each[:-3]) for each in locks if not re.search(r"port70\d\d_el", each)}
+
+
 def test_results_resume_after_each_node_is_killed(running, picture):
     tracks = {sign.track_id for sign in running.look(picture)}
     for node in running.stages:
+        held = held_in_shared_memory(node)
         node.stop(signal.SIGKILL)
         node.start()
         signs = running.look(picture)
         assert "stop" in names(signs)
+        assert len(held) >= 2  # a port and a segment
+        assert held.isdisjoint(held_in_shared_memory(node))
+        assert not any(each.exists() for each in held if "port" not in each.name)
     assert tracks.isdisjoint(sign.track_id for sign in signs)
 
 

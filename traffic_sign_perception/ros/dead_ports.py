@@ -2,40 +2,49 @@
 
 A new process takes the lowest free port, which is its predecessor's. Its peers then write to the
 old memory until their watchdogs notice, and repair the loss only at their next heartbeat: several
-seconds without results. Worse, it receives parts of images meant for the dead process, on which a
-reliable reader of Fast DDS 2.14 can loop for ever. On another port, neither happens.
+seconds without results. Worse, it receives part of an image meant for the dead process. When the
+writer then disowns that image, a reliable reader of Fast DDS 2.14 drops it from only one of its two
+lists, and loops for ever on the other. On another port, neither happens.
+
+A process's port for data is the one above its UDP port for discovery, so that is the one to hold.
+Locking the dead port itself would not do: Fast DDS can then wait 2 s for its own mutex.
 """
 
-import fcntl
+import os
+import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 
-_SHARED_MEMORY = Path("/dev/shm")
-_PREFIXES = ("fastrtps", "fastdds")  # before and since Fast DDS 3
-_CANDIDATES = 64  # of the 100 ports that Fast DDS tries, so that some always remain
+from . import leftovers
+
+_PORTS = 100  # that Fast DDS tries
+_LOCALHOST_PORTS = 32  # on which ROS looks for peers if it must not multicast
 
 
-def _ports(domain_id: int) -> list[int]:
-    """Those for data, as RTPS numbers them, and those that Fast DDS opens beside them."""
-    first = 7400 + 250 * domain_id + 11
-    return [*range(first, first + 2 * _CANDIDATES, 2), *range(7000, 7000 + _CANDIDATES)]
+def _discovery_ports(domain_id: int) -> range:
+    """As RTPS numbers them."""
+    local = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "").upper() == "LOCALHOST"
+    first = 7400 + 250 * domain_id + 10
+    return range(first, first + 2 * (_LOCALHOST_PORTS if local else _PORTS), 2)
 
 
 @contextmanager
 def avoiding_dead_ports(domain_id: int) -> Iterator[None]:
-    """Make the ports that exist without a listener look taken, while this process chooses its own.
-
-    A listener holds a lock on the port's `_el` file, and removes the file when it leaves.
-    """
+    """Make dead processes' ports look taken while this one chooses its own, if another is free."""
+    ports, dead = _discovery_ports(domain_id), {port - 1 for port in leftovers.clear_up()}
+    with ExitStack() as probes:
+        any_free = any(_hold(port, probes) for port in ports if port not in dead)
     with ExitStack() as held:
-        for name in (f"{each}_port{port}" for each in _PREFIXES for port in _ports(domain_id)):
-            lock = _SHARED_MEMORY / f"{name}_el"
-            with suppress(OSError):  # its listener lives, or is another user's
-                if (_SHARED_MEMORY / name).exists():
-                    abandoned = lock.exists()  # it then stays, to tell the peers of the death
-                    file = held.enter_context(lock.open("ab"))
-                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    if not abandoned:
-                        held.callback(lock.unlink, missing_ok=True)
+        for port in dead.intersection(ports) if any_free else ():
+            _hold(port, held)
         yield
+
+
+def _hold(port: int, held: ExitStack) -> bool:
+    """Bind the port, unless DDS has it. Nodes that start together can all hold it."""
+    with suppress(OSError):
+        holder = held.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+        holder.bind(("127.0.0.1", port))
+        return True
+    return False

@@ -14,6 +14,7 @@ from rclpy.signals import SignalHandlerOptions
 from ..errors import TrafficSignError
 from .dead_ports import avoiding_dead_ports
 from .heap import reuse_large_blocks
+from .leftovers import recorded
 from .managed import ManagedNode
 
 _EXIT_DEADLINE_S = 0.7
@@ -59,15 +60,16 @@ def run(node_class: type[ManagedNode]) -> int:
         print(f"{node_class.NAME}: {error}", file=sys.stderr)
         rclpy.shutdown()
         return 2
-    executor.add_node(node)
-    node.autostart()
-    while not stop.is_set() and node.exit_status is None:
-        with node.monitor.surviving():
-            executor.spin_once()
-    node.trigger_shutdown_once()
-    executor.remove_node(node)
-    node.destroy_node()
-    rclpy.shutdown()
+    with recorded():
+        executor.add_node(node)
+        node.autostart()
+        while not stop.is_set() and node.exit_status is None:
+            with node.monitor.surviving():
+                executor.spin_once()
+        node.trigger_shutdown_once()
+        executor.remove_node(node)
+        node.destroy_node()
+        rclpy.shutdown()
     status = node.exit_status or 0
     if node.blocked:
         os._exit(status)  # a thread inside a driver's call would crash the interpreter's exit
