@@ -1,6 +1,5 @@
 """Which ports a starting node keeps off, and what it clears up after the dead."""
 
-import fcntl
 import os
 import socket
 import time
@@ -82,17 +81,19 @@ def test_a_dead_node_counts_from_when_it_is_noticed_and_then_leaves_nothing(shar
     assert not any(shared_memory.iterdir())
 
 
-def test_a_living_node_keeps_its_segments_and_takes_its_record_along(shared_memory):
+@pytest.mark.parametrize("freed", [True, False])
+def test_a_living_node_keeps_its_segment_and_its_record_lasts_as_long(shared_memory, freed):
     segment, lock = shared_memory / SEGMENT, shared_memory / f"{SEGMENT}_el"
     segment.touch()
     with lock.open("wb") as held, leftovers.recorded():
-        fcntl.flock(held, fcntl.LOCK_EX)
         (record,) = shared_memory.glob("traffic_sign_perception_*")
         assert lock.name in record.read_text()
         age(record)
         leftovers.clear_up()
         assert {*shared_memory.iterdir()} == {segment, lock, record}
-    assert {*shared_memory.iterdir()} == {segment, lock}
+        if freed:
+            held.close()
+    assert record.exists() != freed
 
 
 def test_without_shared_memory_a_node_still_starts(shared_memory):

@@ -2,6 +2,8 @@
 
 import re
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -188,6 +190,20 @@ def test_signals_end_a_busy_node_without_a_traceback(running, picture):
         node.process.send_signal(number)
         assert node.stop(number) == 0  # an impatient second one
         assert "Traceback" not in node.log
+
+
+def test_destroying_a_node_frees_its_shared_memory():
+    """On Kilted, what is still held at the exit stays in /dev/shm."""
+    script = """
+import rclpy
+from traffic_sign_perception.ros import filter_node, leftovers
+rclpy.init()
+node = filter_node.FilterNode()
+assert any(leftovers._locks())
+node.destroy_node()
+assert not any(leftovers._locks())
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=40)
 
 
 def test_without_autostart_a_failed_configuration_can_be_mended(rig, picture):

@@ -23,22 +23,30 @@ _LEASE_S = 30.0  # Fast DDS writes to a silent peer for 20 s
 
 @contextmanager
 def recorded() -> Iterator[None]:
-    """Keep a record of what this process holds now, until the block ends."""
+    """Record what this process holds now. The record stays if the block ends without freeing it."""
     with ExitStack() as stack:
         with suppress(OSError):  # without shared memory, nothing can be left in it
             record = stack.enter_context(
-                tempfile.NamedTemporaryFile("w", prefix=_RECORD, dir=_SHARED_MEMORY)
+                tempfile.NamedTemporaryFile("w", prefix=_RECORD, dir=_SHARED_MEMORY, delete=False)
             )
+            stack.callback(_remove_if_freed, Path(record.name))
             fcntl.flock(record, fcntl.LOCK_EX)
-            record.write("\n".join(name for name in _open_files() if name.endswith("_el")))
+            record.write("\n".join(_locks()))
             record.flush()
         yield
 
 
-def _open_files() -> Iterator[str]:
+def _remove_if_freed(record: Path) -> None:
+    if not any(_locks()):
+        record.unlink(missing_ok=True)
+
+
+def _locks() -> Iterator[str]:
     for descriptor in Path("/proc/self/fd").iterdir():
         with suppress(OSError):  # closed since it was listed
-            yield descriptor.readlink().name
+            path = descriptor.readlink()
+            if path.parent == _SHARED_MEMORY and path.name.endswith("_el"):
+                yield path.name
 
 
 def clear_up() -> set[int]:

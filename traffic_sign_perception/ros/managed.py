@@ -89,6 +89,11 @@ class ManagedNode(LifecycleNode):
         if self.state != "finalized":
             self.trigger_shutdown()
 
+    def destroy_node(self) -> None:
+        # rclpy forgets the state machine, which would keep the node in DDS and its shared memory.
+        self._state_machine.destroy_when_not_in_use()
+        super().destroy_node()
+
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         return self._enter("inactive", self.configure, self.while_configured)
 
