@@ -149,7 +149,7 @@ def test_an_earlier_result_stays_unless_asked(evaluate, cli, folder, tmp_path):
     assert evaluate(folder, "--frames", "0-2", status=1) == first
     assert evaluate(folder, "--frames", "50-60", "--overwrite", status=1) == first
     with locked(out):
-        assert "another evaluation" in cli("evaluate", folder, "--out", out, status=1)
+        assert "another run" in cli("evaluate", folder, "--out", out, status=1)
     assert evaluate(folder, "--frames", "0-1", "--overwrite")["timing"] != first["timing"]
     (out / "notes.txt").write_text("mine")
     assert evaluate(folder, "--frames", "0-2", "--overwrite")["summary"]["frames"] == 3

@@ -85,7 +85,7 @@ def _damaged(metrics: Metrics) -> set[str]:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Keeps a second evaluation out of the folder, and leaves no empty folder behind."""
+    """Keeps a second run out of the folder, and leaves no empty folder behind."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; the output needs a folder's name")
     is_new = not folder.exists()
@@ -95,7 +95,7 @@ def locked(folder: Path) -> Iterator[None]:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError as error:
         os.close(descriptor)
-        raise InputError(f"another evaluation is writing to {folder}") from error
+        raise InputError(f"another run is writing to {folder}") from error
     except OSError:
         pass  # Some network file systems cannot lock a folder.
     try:
