@@ -116,7 +116,9 @@ def prune_to(
     size = _Size(network)
     with _traceable(network):
         graph = torch_pruning.DependencyGraph().build_dependency(network, example)
-    by_scale = torch_pruning.importance.BNScaleImportance(normalizer=None)
+    # A channel that several layers add to counts by the largest of their scales. Their mean would
+    # give up a whole map for the sake of a residual branch that is faint, as LDA's is.
+    by_scale = torch_pruning.importance.BNScaleImportance(group_reduction="max", normalizer=None)
     fixed = [each for layer in _fixed_layers(network, channel_step) for each in layer.modules()]
     scales, floors = {}, {}
     for group in graph.get_all_groups(fixed):

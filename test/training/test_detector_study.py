@@ -102,6 +102,19 @@ def test_the_papers_three_models_have_its_sizes_within_a_tenth():
         )
 
 
+def test_a_faint_residual_branch_does_not_cost_a_head_its_input():
+    spec = {"kind": "lnse_yolo", **shipped("lnse-gtsdb").models["nse-yolo"].plan.network}
+    network = checkpoint.build(spec)
+    for module in network.modules():
+        if isinstance(module, torch.nn.BatchNorm2d):
+            torch.nn.init.constant_(module.weight, 0.8)
+    head_input = network.up_8.stage.merge[1]
+    torch.nn.init.constant_(head_input.weight, 1.0)
+    torch.nn.init.constant_(network.heads[0].align.expand[1].weight, 0.1)
+    prune_to(network, {"gflops": 9.0}, torch.zeros(1, 3, 64, 64))
+    assert head_input.num_features == 64
+
+
 def test_the_gtsdb_budgets_are_equal_and_cctsdb_has_the_three_models():
     study = shipped("lnse-gtsdb")
     budgets = {
