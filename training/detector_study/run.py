@@ -41,7 +41,7 @@ FORMAT_VERSION = 1
 _RESULT, _ONNX = "result.json", "detector.onnx"
 _SQUARE = (1, BUDGET_SIDE_PX, BUDGET_SIDE_PX, 3)
 _PICTURES, _PICTURE_WIDTH_PX = 3, 400
-_TIMING_ROUNDS = 3
+_TIMING_ROUNDS = 6
 
 
 class ManyClasses(Trainable):
