@@ -139,6 +139,8 @@ def test_a_looping_clock_forgets_the_limit_and_stalls_nothing(running, picture, 
     looped = running.look(lambda _: MESSAGES.image(MESSAGES.header(next(stamps), "front"), picture))
     assert "stop" in names(looped)
     assert last.set(use_sim_time=False).successful
+    for _ in range(2):  # this is a jump too, which the node must not notice in the next test
+        last.status()
 
 
 def test_transitions_repeat_and_leave_nothing_behind(running, picture, drive):
