@@ -87,16 +87,35 @@ def test_a_video_loops_with_its_clock_and_pauses_while_inactive(rig, tmp_path):
     assert node.ended() == 0
 
 
-def test_a_bag_is_played_whole_to_a_subscriber_that_comes_late(rig, drive, drive_bag):
+def test_a_bag_is_played_whole_to_subscribers_that_come_late(rig, drive, drive_bag):
     """rosbag2#1254, #786: playback started before the nodes were ready."""
     node = rig.start("camera_node", source=drive_bag, rate=2, wait_for_subscribers=True)
-    poses = rig.record(Odometry, "odom")
     assert node.status()["published"] == "0"
     images = rig.record(Image, "image")
+    rig.spin(1)  # like a listener that discovery finds after the others
+    poses = rig.record(Odometry, "odom")
     assert node.ended() == 0
     assert stamps(images) == [frame.stamp_ns for frame in drive]
     assert np.array_equal(decode_image(images[-1]), drive[len(drive) - 1].bgr)
     assert [decode_odometry(each).x_m for each in poses] == [f.odometry.x_m for f in drive]
+
+
+def test_nodes_do_not_complain_while_a_replay_waits_for_listeners(rig, drive_bag):
+    camera = rig.start("camera_node", source=drive_bag, lockstep=True, publish_clock=True)
+    camera.status()
+    (node,) = rig.start_stages("together", use_sim_time=True)
+    rig.wait(lambda: rig.detections, "the first result")
+    assert "WARN" not in node.log
+    assert camera.ended() == 0
+    node.complaint("no frames")
+
+
+def test_nodes_explain_a_replay_that_never_starts(rig, drive_bag):
+    options = {"wait_for_subscribers": True, "publish_clock": True}
+    camera = rig.start("camera_node", "-r", "image:=elsewhere", source=drive_bag, **options)
+    (node,) = rig.start_stages("together", use_sim_time=True)
+    camera.complaint(f"waiting for a subscriber on {rig.namespace}/elsewhere")
+    node.complaint(f"{rig.namespace}/elsewhere")
 
 
 @needs_gstreamer

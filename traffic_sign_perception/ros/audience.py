@@ -13,7 +13,11 @@ from . import wire
 from .managed import ManagedNode
 
 _POLL_S = 0.05
-_SETTLE_S = 0.5  # for subscribers to finish matching at the start, and their last frame at the end
+# Fast DDS greets its peers before it listens, so a new node often misses their reply, and finds
+# them only at their next announcement: after up to 3 s on stock settings. Whom the other nodes have
+# found cannot be seen from here. The rest is for matching, and for `filter_node` to take images.
+_DISCOVERY_S = 3.5
+_SETTLE_S = 0.5  # for subscribers to finish their last frame
 _PATIENCE_S = 5.0
 _DELIVERY_S = 4.0  # longer than Fast DDS's heartbeat, after which a lost last frame is repaired
 _ANSWER_S = 10.0
@@ -41,7 +45,7 @@ class Audience:
                 ready_since_s = now_s
                 if now_s - started_s > _PATIENCE_S:
                     self._node.monitor.warn("waiting", f"waiting for {missing}")
-            elif now_s - ready_since_s > _SETTLE_S:
+            elif now_s - ready_since_s > _DISCOVERY_S:
                 return
 
     def await_answer(self, frame_ns: int, publish: Callable[[], None]) -> None:

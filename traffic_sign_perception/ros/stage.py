@@ -30,6 +30,7 @@ RUNTIME_OPTIONS = (
     Option("threads", DEFAULT_THREADS, "CPU threads for the models", (1, 256), live=True),
 )
 _RELOADING = ("model", "provider", "threads")
+_PLAYER_START_S = 5.0  # above `camera_node`'s wait for discovery
 
 
 class StageNode(ManagedNode):
@@ -47,7 +48,7 @@ class StageNode(ManagedNode):
         super().__init__()
         self._inputs: list[Input] = []
         self._watched: list[Input] = []
-        self._answered_at_s = time.monotonic()
+        self._answered_at_s = self._listening_at_s = self._excused_until_s = time.monotonic()
 
     def advertise(self) -> None:
         """Make the publishers."""
@@ -89,7 +90,7 @@ class StageNode(ManagedNode):
         for inputs in (self._inputs, self._watched) if needed else (self._inputs,):
             inputs.append(source)
             self.while_active.callback(inputs.remove, source)
-        self._answered_at_s = time.monotonic()
+        self._answered_at_s = self._listening_at_s = time.monotonic()
         return source
 
     def newest(self, topic: str, work: Callable[[Any], None]) -> Callable[[Any], None]:
@@ -124,14 +125,7 @@ class StageNode(ManagedNode):
     def tick(self) -> None:
         for each in self._inputs:
             each.follow()
-        now_s, timeout_s = time.monotonic(), self.values["frame_timeout_s"]
-        silent = [each for each in self._watched if now_s - each.heard_at_s > timeout_s]
-        for each in silent:
-            waited = f"no frames on {each.topic} for {now_s - each.heard_at_s:.1f} s"
-            self.monitor.warn(each.topic, f"{waited}: {each.explain_silence()}")
-        if self.stalled and not silent and not self._just_resumed(now_s):
-            waited = f"{now_s - self._answered_at_s:.1f} s"
-            self.monitor.warn("stalled", f"frames arrive, but none was answered for {waited}")
+        self._report_silence()
         age_ms = self.monitor.recent("result_age")
         if age_ms is not None and abs(age_ms) > 1000 * self.values["max_result_age_s"]:
             side = "late" if age_ms > 0 else "early"
@@ -140,6 +134,28 @@ class StageNode(ManagedNode):
                 f"results are {side}: {abs(age_ms) / 1000:.2f} s from their stamps, by this node's "
                 "clock. If the camera keeps other time, as a bag does, set use_sim_time",
             )
+
+    def _report_silence(self) -> None:
+        now_s, timeout_s = time.monotonic(), self.values["frame_timeout_s"]
+        if self._replay_is_about_to_start(now_s):
+            self._excused_until_s = now_s + timeout_s
+        if now_s < self._excused_until_s:
+            return
+        silent = [each for each in self._watched if now_s - each.heard_at_s > timeout_s]
+        for each in silent:
+            waited = f"no frames on {each.topic} for {now_s - each.heard_at_s:.1f} s"
+            self.monitor.warn(each.topic, f"{waited}: {each.explain_silence()}")
+        if self.stalled and not silent and not self._just_resumed(now_s):
+            waited = f"{now_s - self._answered_at_s:.1f} s"
+            self.monitor.warn("stalled", f"frames arrive, but none was answered for {waited}")
+
+    def _replay_is_about_to_start(self, now_s: float) -> bool:
+        """Whether a player is there that has not started the simulated clock yet."""
+        return bool(
+            now_s - self._listening_at_s < _PLAYER_START_S
+            and not self.get_clock().now().nanoseconds
+            and self.count_publishers("/clock")
+        )
 
     def _just_resumed(self, now_s: float) -> bool:
         return any(now_s - each.resumed_at_s < 1 for each in self._watched)
