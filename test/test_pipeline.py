@@ -37,6 +37,19 @@ def test_boxes_are_in_source_pixels_at_any_size(pipeline, scene, scale):
         assert iou(np.array([found[true.class_id]]), np.array([true.box]) * scale)[0, 0] > 0.75
 
 
+@pytest.mark.parametrize("size", [(416, 416), (416, 230), (230, 416)])
+def test_a_stretched_close_up_gets_a_tight_box(pipeline, scene, size):
+    (true,) = (sign for sign in scene.signs if sign.class_id == "speed_limit_40")
+    photo = cv2.resize(cut(scene.bgr, with_margin(np.array([true.box]), 0.5), 416)[0], size)
+    (sign,) = (sign for sign in pipeline.process(photo) if sign.class_id == true.class_id)
+    assert iou(np.array([sign.box]), np.outer((0.25, 0.75), size).reshape(1, 4))[0, 0] > 0.85
+
+
+def test_a_large_frames_usual_signs_are_not_taken_from_the_look_for_close_ups(pipeline, scene):
+    found = pipeline.detector.detect(cv2.resize(scene.bgr, None, fx=1.5, fy=1.5))
+    assert len(found) >= len(CLASSES) and found.scales.max() < 2.5
+
+
 def test_the_float_models_agree(scene):
     pipeline = Pipeline(Runtime(Bundle.load("de"), "cpu", precision="float"))
     assert named(pipeline.process(scene.bgr)) == sorted(CLASSES)

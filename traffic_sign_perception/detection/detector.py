@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import islice
 from typing import Any
 
 import cv2
@@ -36,6 +37,9 @@ _FINGERPRINT_PX = 48 * 27
 _MIN_SIDE_PX = 2
 _STRONG_SCORE = 0.3  # a bundle's limit leaves room for all from this score on, and as many again
 _CLOSE_UP_PX, _CLOSE_UP_ZOOM = 110, 3.5  # in a still's input; how much smaller it is then searched
+_REFINED_FROM_PX, _MAX_REFINED = 30, 8  # the same; how many of its large finds get a second look
+_REFINED_PX, _REFINING_WINDOW_PX = 48, 96
+_SAME_SIGN_IOU = 0.5  # a board and the disc on it overlap less
 _CLOSE_BONUS = 0.3  # of two boxes on one sign, that from the closer look is the better
 
 _log = logging.getLogger(__name__)
@@ -182,10 +186,21 @@ class Detector:
         large = [
             find._replace(close=True)
             for find in self._look(bgr, [small], region, self._model)
-            if sizes(np.array(find.box)).max() * whole.scale >= _CLOSE_UP_PX
+            if _longer_px(find) / whole.scale >= _CLOSE_UP_PX
         ]
         finds = self._look(bgr, [whole], region, self._still_model)
-        return self._merge([finds, large]) if large else finds
+        finds = self._merge([finds, large]) if large else finds
+        big = (each for each in finds if _longer_px(each) / whole.scale >= _REFINED_FROM_PX)
+        closer = {each: self._refine(bgr, each, region) for each in islice(big, _MAX_REFINED)}
+        return self._merge([[closer.get(each, each) for each in finds]]) if closer else finds
+
+    def _refine(self, bgr: Picture, find: Find, region: Region) -> Find:
+        """A large sign's box is loose. Shown small and square, it gets a better one."""
+        window = Window.squared(find.box, _REFINED_PX, _REFINING_WINDOW_PX, region)
+        again = [each for each in self._look(bgr, [window], region, self._model) if not each.cut]
+        fits = iou(np.array([find.box]), np.reshape([each.box for each in again], (-1, 4)))[0]
+        best = again[fits.argmax()] if fits.max(initial=0) >= _SAME_SIGN_IOU else find
+        return find._replace(box=best.box, score=max(best.score, find.score))
 
     def _follow(self, bgr: Picture, camera: Upright, elapsed_s: float) -> Candidates:
         lens, region, time_s = camera.lens, camera.region_px, self._clock.time_s
@@ -248,6 +263,11 @@ class Detector:
         kept = suppress(np.array([each.box for each in finds]), ranks, self._config.max_iou)
         finds = sorted((finds[index] for index in kept.tolist()), key=lambda each: -each.score)
         return finds[: _count_to_keep(np.array([each.score for each in finds]), self._config)]
+
+
+def _longer_px(find: Find) -> float:
+    x1, y1, x2, y2 = find.box
+    return max(x2 - x1, y2 - y1)
 
 
 def _candidates(finds: Sequence[Find], size: tuple[int, int], *of_drive: Any) -> Candidates:

@@ -86,6 +86,15 @@ class Window(NamedTuple):
         return cls(region, max(1, round(width * zoom)), max(1, round(height * zoom)))
 
     @classmethod
+    def squared(cls, box: Box, shown_px: int, side_px: int, region: Region) -> "Window":
+        """Shows the box as a square of `shown_px` in one of `side_px`, cut to the region."""
+        low, high = np.reshape(box, (2, 2))
+        zoom, margin = shown_px / (high - low), (high - low) * (side_px / shown_px - 1) / 2
+        low, high = np.clip([low - margin, high + margin], region[:2], region[2:]).round()
+        x1, y1, x2, y2, width, height = map(round, (*low, *high, *(high - low) * zoom))
+        return cls((x1, y1, x2, y2), min(width, side_px), min(height, side_px))
+
+    @classmethod
     def around(
         cls, centre: complex, size_px: tuple[int, int], zoom: float, region: Region
     ) -> "Window":
