@@ -72,7 +72,7 @@ def test_nav2_is_never_given_more_than_its_own_top_speed(rig):
     rig.node.executor.add_node(server)
     perceive(rig, rig.start("nav2_node", frame_timeout_s=600))("speed_limit_50")
     rig.wait(lambda: sent, "a limit")
-    assert {each.speed_limit for each in sent} == {0.5}
+    assert all(0.499 < each.speed_limit < 0.5 for each in sent)  # DWB would ignore 0.5 itself
     rig.node.executor.remove_node(server)
     server.destroy_node()
 

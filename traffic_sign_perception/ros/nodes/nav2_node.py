@@ -43,7 +43,9 @@ class Nav2Node(AdapterNode):
         top_mps = self.values["top_speed_mps"] or self._top_mps
         if top_mps is None and self._names.service_is_ready():
             return  # its answer is on the way
-        limit = min(mps, top_mps or math.inf) if mps < math.inf else _NO_LIMIT
+        # DWB ignores a limit that is not below its top speed, and would keep the one before.
+        below_top_mps = math.nextafter(top_mps or math.inf, 0)
+        limit = min(mps, below_top_mps) if mps < math.inf else _NO_LIMIT
         header = MESSAGES.header(self.now_ns, "")
         self.output.publish(make(table.NAV2_LIMIT.type_name, header=header, speed_limit=limit))
 
