@@ -254,6 +254,28 @@ def test_a_limit_on_an_exit_that_is_taken_applies(run, knows, right_m, bends, li
     assert numbers(run(drive, **knows).changes) == limits
 
 
+@pytest.mark.parametrize(
+    ("bends", "speed_m_s", "limits"),
+    [
+        (turn(205, -25, 900), 28, [120, None, 120]),
+        (turn(205, -20, 300), 28, [120, None]),
+        (turn(205, -25, 900), 12, [120, None]),
+    ],
+)
+def test_only_a_long_fast_gentle_bend_behind_an_exit_is_the_motorways_own(
+    run, bends, speed_m_s, limits
+):
+    posts = [Post("speed_limit_120", 60, 3.5), Post("speed_limit_40", 200, 9)]
+    route = Route(500, [(200, 28), (280, speed_m_s)], bends)
+    assert numbers(run(Drive(route, posts, fps=10), odometry=True).changes) == limits
+
+
+def test_a_country_road_that_was_turned_into_has_no_exits(run, knows):
+    posts = [Post("town_exit", 40, 6.6), Post("speed_limit_60", 290, 6.6)]
+    route = Route(320, [(60, 20), (100, 5), (116, 5), (200, 22)], turn(100, 90, 10))
+    assert numbers(run(Drive(route, posts, fps=10), **knows).changes) == [100, None, 60]
+
+
 @pytest.mark.parametrize("right_m", [7, 11])
 def test_a_pair_applies_however_wide_the_road(run, knows, right_m):
     posts = [Post("speed_limit_60", 200, side_m) for side_m in (right_m, -3.5)]

@@ -25,6 +25,8 @@ _ORDER = (
 )
 _VEER_RAD, _VEER_WITHIN_M = math.radians(2.0), 150.0
 _RAMP_RAD = math.radians(30)  # within that distance, more than a fast road bends
+# No exit with a low limit stays so straight for so long, nor is it driven so fast.
+_THROUGH_M, _THROUGH_RAD_M, _THROUGH_M_S = 250.0, 1 / 600, 22.0
 _HAZARD_M = 250.0  # as far ahead as a warning sign stands
 _TOWN_HAZARD_M = 100.0
 _LANES_WITHIN_S = 120.0
@@ -61,6 +63,7 @@ class Passing:
         self._speed_m_s = signs[0].speed_m_s
         self._gone_m, self._time_s = 0.0, scene.time_s
         self._hazard_passed = False
+        self._as_through_road = True
         self.rulings = rule_on(signs, context, scene, passed=True)
 
     def __call__(self, belief: Belief, law: Law) -> Belief:
@@ -79,8 +82,15 @@ class Passing:
 
     def follow(self, scene: Scene, course: Course) -> bool:
         """Whether the way driven since has changed what these signs mean."""
+        elapsed_s = scene.time_s - self._time_s
+        if self._as_through_road and any(ruling.at_exit for ruling in self.rulings.values()):
+            self._as_through_road = (
+                course.measured
+                and abs(course.bend_rad_m) < _THROUGH_RAD_M
+                and self._gone_m >= _THROUGH_M_S * (self._time_s - self.moment.time_s - 0.5)
+                and not course.changed_lane(self._speed_m_s)
+            )
         if course.measured or scene.ego.moving is not False:
-            elapsed_s = scene.time_s - self._time_s
             self._gone_m += abs(course.step_m) if course.measured else self._speed_m_s * elapsed_s
         self._time_s, changed = scene.time_s, False
         for sign, ruling in self.rulings.items():
@@ -90,14 +100,16 @@ class Passing:
                 self.rulings[sign] = on_stretch(ruling.plates, None if lost else self._gone_m)
             elif ruling.at_exit and self._gone_m < _VEER_WITHIN_M:
                 self.rulings[sign] = self._after_veering(sign, ruling, course)
+            elif ruling.veered and self._gone_m > _THROUGH_M and self._as_through_road:
+                self.rulings[sign] = Ruling(ruling.problem, dismissed=True)
             elif ruling.problem is LimitProblem.OTHER_LANE and ruling.dismissed:
                 recent = scene.time_s - self.moment.time_s < _LANES_WITHIN_S
                 if recent and course.changed_lane(self._speed_m_s):
                     self.rulings[sign] = Ruling(LimitProblem.OTHER_LANE)
             elif sign.with_warning and not self._hazard_passed:
                 in_town = all(state.road is Road.TOWN for state in self.context.states)
-                changed = self._gone_m > (_TOWN_HAZARD_M if in_town else _HAZARD_M)
-                self._hazard_passed = changed
+                self._hazard_passed = self._gone_m > (_TOWN_HAZARD_M if in_town else _HAZARD_M)
+                changed |= self._hazard_passed
             changed |= self.rulings[sign] != ruling
         return changed
 
@@ -109,7 +121,9 @@ class Passing:
             return on_ramp(ruling)
         usual_rad = self._bend_rad_m * (course.travelled_m - self.travelled_m)
         veers = towards * (turn_rad - usual_rad) > _VEER_RAD
-        return ruling._replace(dismissed=False) if veers else ruling
+        return (
+            ruling._replace(dismissed=False, veered=True) if veers and ruling.dismissed else ruling
+        )
 
 
 def after_signs(

@@ -1,5 +1,7 @@
 """The speed limit in force, from the signs that the vehicle has passed and the turns it took."""
 
+import math
+
 from ..core.results import Fate, LimitProblem, NextLimit, SpeedLimit
 from ..core.settings import Settings
 from ..tracking.track import Track
@@ -7,12 +9,13 @@ from . import events
 from .coasting import Progress
 from .course import Course, Turn
 from .events import Belief, Event, Moment, Passing
-from .law import Law
+from .law import Law, States
 from .lookout import Lookout
 from .map_hint import MapHint
 from .meaning import Meaning, attributes
 from .passing import Encounter, Scene
-from .relevance import Context, Kerb, is_on_another_road, kerb_of, rule_on
+from .placing import Ruling
+from .relevance import Context, Kerb, Rulings, is_on_another_road, kerb_of, rule_on
 
 _KEPT_EVENTS = 12
 _TOGETHER_S = 0.5
@@ -31,15 +34,17 @@ class LimitInForce:
         self._scene: Scene | None = None
         self._law = Law(meaning.country, Settings.vehicle_category)
         # The latest events are kept, so that one can be revised or taken back.
-        self._settled = self._belief = Belief()
+        self._settled = Belief()
         self._events: list[Event] = []
-        self._passings: list[Passing] = []
+        self._ruled_ahead: dict[tuple[States, *tuple[Encounter, ...]], Rulings] = {}
+        self._replay()
 
     def update(
         self, in_sight: list[Track], scene: Scene, settings: Settings, threshold: float
     ) -> None:
         """Take the confirmed tracks of the next frame. A reading is believed from `threshold`."""
         self._scene, self._law = scene, Law(self._meaning.country, settings.vehicle_category)
+        self._ruled_ahead = {}
         self._course.advance(scene.ego, scene.time_s)
         self._lookout.update(in_sight, scene, self._course, threshold)
         for passing in self._passings:
@@ -68,12 +73,12 @@ class LimitInForce:
         while waiting:
             group = [sign for sign in self._lookout.beside(waiting[0]) if sign in waiting]
             waiting = [sign for sign in waiting if sign not in group]
-            rulings = rule_on(group, self._context(belief), scene, passed=False)
+            rulings = self._rule_ahead(group, belief, scene)
             signs = {sign: each.problem for sign, each in rulings.items() if not each.dismissed}
             belief = events.after_signs(belief, self._law, signs, Moment(scene.time_s))
-            limit = self._answer(belief, hint, settings)
             if all(doubt or sign.far for sign, doubt in signs.items()):
                 continue
+            limit = self._answer(belief, hint, settings)
             if not isinstance(limit, SpeedLimit):
                 continue
             if not isinstance(now, SpeedLimit) or limit.class_id != now.class_id:
@@ -92,13 +97,12 @@ class LimitInForce:
         shape = self._meaning.shape(verdict) if verdict else None
         evidence = track.evidence
         reasons = attributes(evidence.plate_score, evidence.plate.plates, track.geometry, shape)
-        rulings = {sign.track: r for each in self._passings for sign, r in each.rulings.items()}
+        ruling = self._ruled_passed.get(track)
         if (sign := self._lookout.ahead.get(track)) and self._scene:
-            group, context = self._lookout.beside(sign), self._context(self._belief)
-            rulings[track] = rule_on(group, context, self._scene, passed=False)[sign]
-        if track in rulings:
-            problem = rulings[track].problem
-            if rulings[track].plates and not problem:  # what they demand holds
+            ruling = self._rule_ahead(self._lookout.beside(sign), self._belief, self._scene)[sign]
+        if ruling:
+            problem = ruling.problem
+            if ruling.plates and not problem:  # what they demand holds
                 reasons = attributes(0.0, evidence.plate.plates, track.geometry, shape)
             # A sign that has not come nearer yet is not known to be fixed, but nor is it ruled out.
             far = sign and sign.far and problem is not LimitProblem.CONDITIONAL
@@ -151,16 +155,16 @@ class LimitInForce:
             return limit
         return SpeedLimit(limit, belief.score, causes[limit], age_s, by_map=by_map)
 
-    def _context(self, belief: Belief) -> Context:
-        kerb: Kerb | None = None
-        after_plate, time_s = False, self._scene.time_s if self._scene else 0.0
-        for event in self._events:
-            if isinstance(event, Passing):
-                kerb = kerb_of(event.rulings, event.context) or kerb
-                after_plate |= time_s - event.moment.time_s < _AFTER_PLATE_S and any(
-                    ruling.problem is LimitProblem.CONDITIONAL for ruling in event.rulings.values()
-                )
-        return Context(self._law, belief.states, kerb, after_plate)
+    def _rule_ahead(self, group: list[Encounter], belief: Belief, scene: Scene) -> Rulings:
+        """Once a frame, though the next limit and each remembered sign ask for it."""
+        if (key := (belief.states, *group)) not in self._ruled_ahead:
+            context = self._context(belief, scene)
+            self._ruled_ahead[key] = rule_on(group, context, scene, passed=False)
+        return self._ruled_ahead[key]
+
+    def _context(self, belief: Belief, scene: Scene) -> Context:
+        after_plate = scene.time_s - self._plate_s < _AFTER_PLATE_S
+        return Context(self._law, belief.states, self._kerb, after_plate)
 
     def _pass(self, group: list[Encounter], scene: Scene) -> None:
         last = self._events[-1] if self._events else None
@@ -168,7 +172,7 @@ class LimitInForce:
             group = [*last.signs, *group]
             self._events.pop()
             self._replay()
-        passing = Passing(group, self._context(self._belief), scene, self._course)
+        passing = Passing(group, self._context(self._belief, scene), scene, self._course)
         if group[0].progress is Progress.OPEN:
             passing.doubt = LimitProblem.NOT_PASSED
         if not all(ruling.problem for ruling in passing.rulings.values()):
@@ -233,6 +237,15 @@ class LimitInForce:
 
     def _replay(self) -> None:
         self._passings = [event for event in self._events if isinstance(event, Passing)]
+        self._kerb: Kerb | None = None
+        self._plate_s = -math.inf
+        self._ruled_passed: dict[Track, Ruling] = {}
+        for passing in self._passings:
+            self._kerb = kerb_of(passing.rulings, passing.context) or self._kerb
+            for sign, ruling in passing.rulings.items():
+                self._ruled_passed[sign.track] = ruling
+                if ruling.problem is LimitProblem.CONDITIONAL:
+                    self._plate_s = passing.moment.time_s
         self._belief = self._settled
         for event in self._events:
             self._belief = event(self._belief, self._law)

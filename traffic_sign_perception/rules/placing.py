@@ -36,6 +36,7 @@ class Ruling(NamedTuple):
     problem: LimitProblem | None = None
     dismissed: bool = False
     at_exit: bool = False  # it applies if the vehicle leaves the motorway here
+    veered: bool = False  # it was dismissed, until the way bent towards that exit
     plates: Plates | None = None
     waits: bool = False  # for the start or the end of the stretch that they give
     ended: bool = False  # it has applied, as far as they say

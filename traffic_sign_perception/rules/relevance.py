@@ -9,7 +9,7 @@ from ..geometry.shape import Shape
 from ..tracking.track import Track
 from .conditions import rule_on_plates
 from .country import Action, Road
-from .law import FAST_ROADS, Law, States, kmh
+from .law import FAST_ROADS, Law, State, States, kmh
 from .passing import Encounter, Scene
 from .placing import Ruling, rule_alone, rule_on_sticker, up_m
 
@@ -26,6 +26,8 @@ _FAST_M_S = 17.0
 _RAMP_KMH = 60
 _RAMP_DROP_KMH = 60  # a through road is slowed in smaller steps
 _EXIT_KMH = 110
+
+Rulings = dict[Encounter, Ruling]
 
 
 class Kerb(NamedTuple):
@@ -48,9 +50,7 @@ class Context(NamedTuple):
         return sign.side_m if self.law.country.driving_side == "right" else -sign.side_m
 
 
-def rule_on(
-    signs: Sequence[Encounter], context: Context, scene: Scene, passed: bool
-) -> dict[Encounter, Ruling]:
+def rule_on(signs: Sequence[Encounter], context: Context, scene: Scene, passed: bool) -> Rulings:
     rulings = {sign: rule_alone(sign, scene, passed) for sign in signs}
     standing = [sign for sign in signs if not rulings[sign].dismissed]
     lanes = _rule_on_lanes(standing, scene)
@@ -63,7 +63,7 @@ def rule_on(
     return rulings
 
 
-def kerb_of(rulings: dict[Encounter, Ruling], context: Context) -> Kerb | None:
+def kerb_of(rulings: Rulings, context: Context) -> Kerb | None:
     places_m = [context.out_m(sign) for sign, ruling in rulings.items() if not ruling.problem]
     if max(places_m, default=0.0) < _OVERHEAD_SIDE_M - 1:
         return None
@@ -79,7 +79,7 @@ def is_on_another_road(track: Track, shape: Shape) -> bool:
     return side_m * min(shape.smallest / _USUAL_SMALLEST, 1.0) > _OTHER_ROAD_M + ahead_m**2 / 400
 
 
-def _rule_on_lanes(signs: Sequence[Encounter], scene: Scene) -> dict[Encounter, Ruling]:
+def _rule_on_lanes(signs: Sequence[Encounter], scene: Scene) -> Rulings:
     """For the signs that hang above the road."""
     high = [sign for sign in signs if up_m(sign, scene) >= _GANTRY_UP_M and _is_disc(sign)]
     if not high:
@@ -121,6 +121,13 @@ def _rule_on_side(
     return Ruling(LimitProblem.OTHER_ROAD if least_m > _ROADSIDE_M and not wide_road else None)
 
 
+def _without_turn(state: State) -> State:
+    """The road that was turned into is no faster than its type allows."""
+    return (
+        state._replace(posted=None) if state.road and state.posted is LimitProblem.TURNED else state
+    )
+
+
 def _rule_on_ramp(sign: Encounter, context: Context, off_kerb: bool) -> Ruling | None:
     """A lone sign beyond the next lane of a fast road may be for its exit."""
     out_m, kerb, states = context.out_m(sign), context.kerb, context.states
@@ -131,7 +138,8 @@ def _rule_on_ramp(sign: Encounter, context: Context, off_kerb: bool) -> Ruling |
         (kmh(each.limit) for each in sign.message.effects if each.action is Action.POST),
         default=math.nan,
     )
-    known_kmh = [each for state in states if (each := kmh(context.law.limit(state)[0])) > 0]
+    limits = (context.law.limit(_without_turn(state))[0] for state in states)
+    known_kmh = [each for each in map(kmh, limits) if each > 0]
     old_kmh = max(known_kmh, default=math.nan)
     in_town = all(state.road is Road.TOWN or state.area for state in states)
     fast = old_kmh >= _FAST_KMH or any(state.road in FAST_ROADS for state in states)
