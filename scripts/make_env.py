@@ -9,7 +9,9 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from operator import call
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -162,31 +164,42 @@ def install(venv: Path, machine: Machine, extras: list[str]) -> None:
     # The pins would replace the libraries that a system's own packages were built against.
     pins = [] if machine.uses_system_packages else [f"--constraint={REQUIREMENTS / 'pins.txt'}"]
     build = f"--requirement={REQUIREMENTS / 'build.txt'}"
-    options = [*pins, build, *libraries(machine, declared(extras))]
+    add = [*pip, "install", "--use-pep517", "--no-compile", *pins, build]
+    ros = [f"--requirement={ROS_WHEELS}", f"--requirement={REQUIREMENTS}/generation.txt"]
     if not machine.sourced_ros:
-        options += [f"--requirement={ROS_WHEELS}", f"--requirement={REQUIREMENTS}/generation.txt"]
-    if "test" in extras:
-        options.append(f"--requirement={REQUIREMENTS / 'tools.txt'}")
+        add += ros
+    tools = [f"--requirement={REQUIREMENTS / 'tools.txt'}"] * ("test" in extras)
     state = digest(ROOT / "setup.py", ROOT / "setup.cfg", *sorted(REQUIREMENTS.glob("*.txt")))
 
-    once(
-        venv / f".libraries-{'-'.join(sorted(extras))}",
-        state,
-        "Installing the libraries",
-        [*pip, "install", "--use-pep517", "--no-compile", *options],
-        [*pip, "install", "--no-deps", "--no-build-isolation", "--editable", ROOT],
-    )
-    if not machine.sourced_ros:
+    def generate() -> None:
         for package in (*GENERATED, *(GENERATED_FOR_TESTS if "test" in extras else ())):
             state_of_messages, title = digest(GENERATOR, ROS_WHEELS), f"Generating {package}"
             once(venv / f".{package}", state_of_messages, title, [python, GENERATOR, package])
-    if "test" in extras:
-        once(
-            venv / ".wheelhouse",
-            state,
-            "Downloading wheels for the installation tests, which run offline",
-            [*pip, "download", f"--dest={venv / 'wheelhouse'}", *pins, build, *declared([])],
-        )
+
+    once(
+        venv / ".libraries",
+        state,
+        "Installing the libraries",
+        [*add, *libraries(machine, declared([]))],
+        [*pip, "install", "--no-deps", "--no-build-isolation", "--editable", ROOT],
+    )
+    with ThreadPoolExecutor() as pool:  # pip leaves all cores but one idle
+        messages = pool.map(call, [] if machine.sourced_ros else [generate])
+        if extras:
+            once(
+                venv / f".libraries-{'-'.join(sorted(extras))}",
+                state,
+                f"Installing the extras: {', '.join(extras)}",
+                [*add, *tools, *libraries(machine, declared(extras))],
+            )
+        if "test" in extras:
+            once(
+                venv / ".wheelhouse",
+                state,
+                "Downloading wheels for the installation tests, which run offline",
+                [*pip, "download", f"--dest={venv / 'wheelhouse'}", *pins, build, *declared([])],
+            )
+        list(messages)  # raises what went wrong there
 
 
 def main() -> None:
