@@ -84,14 +84,16 @@ def prune(network: nn.Module, share: float, example: Tensor, channel_step: int =
 
 
 def prune_like(network: nn.Module, model: nn.Module, example: Tensor) -> None:
-    """Remove the channels with the smallest scales until no layer is wider than it is in `model`."""
+    """Remove the channels with the smallest scales until no layer is wider than in `model`."""
     with _traceable(network):
         graph = torch_pruning.DependencyGraph().build_dependency(network, example)
     by_scale = _by_scale(normalizer=None)
     for name, block in network.named_modules():
         if isinstance(block, Conv):
             widths = [len(each.get_parameter(f"{name}.0.weight")) for each in (network, model)]
-            group = partial(graph.get_pruning_group, block[0], torch_pruning.prune_conv_out_channels)
+            group = partial(
+                graph.get_pruning_group, block[0], torch_pruning.prune_conv_out_channels
+            )
             if (spare := widths[0] - widths[1]) > 0:
                 ranked = by_scale(group([*range(widths[0])])).argsort(stable=True)
                 group(sorted(ranked[:spare].tolist())).prune()
