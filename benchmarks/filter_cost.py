@@ -3,7 +3,8 @@
     python benchmarks/filter_cost.py --signs 10 --frames 100000
 
 The filter gets made-up readings of an endless road on which that many signs are always in view,
-with odometry and a calibration that has lens distortion.
+with odometry and a calibration that has lens distortion. The part "for planners" is triangulation
+and memory, with `next_limit` and `remembered` read in every frame.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, islice
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +22,7 @@ from traffic_sign_perception import Odometry
 from traffic_sign_perception.core.results import Candidates, Readings
 from traffic_sign_perception.core.signs import UNNAMED
 from traffic_sign_perception.filter import SignFilter
+from traffic_sign_perception.memory import Memory
 from traffic_sign_perception.models.bundle import DEFAULT_REGION, Bundle
 from traffic_sign_perception.rendering.drive import pinhole
 
@@ -49,6 +52,17 @@ def endless_road(signs: int, label_count: int) -> Iterator[tuple[Readings, Odome
         yield Readings(candidates, probabilities, np.zeros(signs)), odometry
 
 
+def time_memory(spent_s: list[float]) -> None:
+    update = Memory.update
+
+    def timed(*arguments: Any) -> None:
+        start_s = time.perf_counter()
+        update(*arguments)
+        spent_s.append(time.perf_counter() - start_s)
+
+    Memory.update = timed
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--model", default=DEFAULT_REGION)
@@ -60,20 +74,26 @@ def main() -> None:
     sign_filter.camera = CAMERA
     road = endless_road(args.signs, len(manifest.labels))
     times_ms = np.zeros(args.frames // PARTS)
-    print("| Frames | Signs published a frame | Median, ms | p99, ms | Python's memory blocks |")
-    print("|---|---|---|---|---|")
+    time_memory(planners_s := [])
+    print("| Frames | Signs a frame | Mean, ms | p99, ms | For planners | Python's memory blocks |")
+    print("|---|---|---|---|---|---|")
     for part in range(PARTS):
         published = 0
         for index, (readings, odometry) in enumerate(islice(road, len(times_ms))):
             start_s = time.perf_counter()
             sign_filter.add_odometry(odometry)
             published += len(sign_filter.apply(readings, odometry.stamp_ns))
-            times_ms[index] = (time.perf_counter() - start_s) * 1000
-        median_ms, p99_ms = np.percentile(times_ms, (50, 99))
+            applied_s = time.perf_counter()
+            _ = sign_filter.next_limit, sign_filter.remembered
+            planners_s.append(time.perf_counter() - applied_s)
+            times_ms[index] = (applied_s + planners_s[-1] - start_s) * 1000
+        planners_ms = 1000 * sum(planners_s) / len(times_ms)
+        planners_s.clear()
         gc.collect()
         print(
             f"| to {(part + 1) * len(times_ms)} | {published / len(times_ms):.1f} "
-            f"| {median_ms:.3f} | {p99_ms:.3f} | {sys.getallocatedblocks()} |"
+            f"| {times_ms.mean():.3f} | {np.percentile(times_ms, 99):.3f} | {planners_ms:.3f} "
+            f"| {sys.getallocatedblocks()} |"
         )
 
 
