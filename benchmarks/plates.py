@@ -70,7 +70,7 @@ def measure(reader: PlateReader, examples: Iterable[Example]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for bgr, box, says in examples:
         found = Candidates(box[None], np.ones(1), (bgr.shape[1], len(bgr)), np.ones(1))
-        (score,), logits = reader.read(bgr, found, np.ones(1, bool), [True])
+        (score,), logits = reader.read(bgr, found, reader.find(bgr, found.boxes), [True])
         group, fault = ("bare signs", "false") if says is None else ("plates", "missed")
         counts[group] += 1
         for threshold in MIN_DOUBT_SCORE, MIN_PLATE_SCORE:

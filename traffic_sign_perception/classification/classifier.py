@@ -1,8 +1,9 @@
 """The second stage: reads each candidate from the full-resolution frame."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from .settled import Settled
 
 HYPOTHESES = 5
 """How many named classes keep their probability in a reading."""
-_SURELY_NO_SIGN = 0.9  # from this probability on, nobody looks for a plate under a candidate
+_SURELY_NO_SIGN = 0.9  # from this probability on, what is under a candidate is no plate
 
 
 class Classifier:
@@ -72,6 +73,23 @@ class Classifier:
         if candidates.view:
             upright = self._classify(candidates.view.picture(bgr), candidates.upright())
             return replace(upright, candidates=candidates)
+        # A plate can come into view at any time, and costs little to look for.
+        jobs: list[Callable[[], Any]] = [
+            partial(self._name, bgr, candidates, probabilities),
+            partial(self._plates.find, bgr, candidates.boxes),
+        ]
+        copied, below = self._runtime.share(jobs)
+        below = np.where(probabilities[:, -1] < _SURELY_NO_SIGN, below.astype(float), -np.inf)
+        limits = [self._is_limit[label] for label in probabilities.argmax(axis=1).tolist()]
+        plate_scores, plate_logits = self._plates.read(bgr, candidates, below, limits)
+        poles = tuple(
+            pole_contrast(bgr, box) if is_limit else None
+            for box, is_limit in zip(candidates.boxes.tolist(), limits, strict=True)
+        )
+        return Readings(candidates, probabilities, plate_scores, copied, poles, plate_logits)
+
+    def _name(self, bgr: Picture, candidates: Candidates, probabilities: Array) -> tuple[int, ...]:
+        """Fill in `probabilities`, and tell which rows are copies of earlier readings."""
         crops, time_s = self.cut(bgr, candidates.boxes), candidates.time_s
         copies = {} if time_s is None else self._settled.recall(candidates, time_s, crops)
         for index, reading in copies.items():
@@ -82,15 +100,7 @@ class Classifier:
                 joined = join(candidates.scores[unread], readings, self._join)
                 for at, *rows in zip(unread, readings, joined, strict=True):
                     self._settled.remember(at, candidates.boxes[at], crops[at], *rows)
-        # A plate can come into view at any time, and costs little to look for.
-        signs = probabilities[:, -1] < _SURELY_NO_SIGN
-        limits = [self._is_limit[label] for label in probabilities.argmax(axis=1).tolist()]
-        plate_scores, plate_logits = self._plates.read(bgr, candidates, signs, limits)
-        poles = tuple(
-            pole_contrast(bgr, box) if is_limit else None
-            for box, is_limit in zip(candidates.boxes.tolist(), limits, strict=True)
-        )
-        return Readings(candidates, probabilities, plate_scores, tuple(copies), poles, plate_logits)
+        return tuple(copies)
 
     def cut(self, bgr: Picture, boxes: Array) -> Array:
         """The model's inputs for these boxes of a frame."""

@@ -41,18 +41,18 @@ class PlateReader:
             if self._reader(np.zeros((1, READER_PX, READER_PX, 3), np.uint8))[0].size != OUTPUTS:
                 raise BundleError(f"{bundle.folder} is damaged: its plate reader has other outputs")
 
+    def find(self, bgr: Picture, boxes: Array) -> Array:
+        """The log odds that a plate hangs under each box."""
+        return self._finder(cut(bgr, plate_windows(boxes), self._finder_px))[0][:, 0]
+
     def read(
-        self, bgr: Picture, candidates: Candidates, signs: Array, limits: Sequence[bool]
+        self, bgr: Picture, candidates: Candidates, logits: Array, limits: Sequence[bool]
     ) -> tuple[Array, tuple[Array | None, ...]]:
-        """`plate_scores` and `plate_logits` of `Readings`, for the candidates in the mask `signs`.
+        """`plate_scores` and `plate_logits` of `Readings`, from the `logits` of `find`.
 
         In a drive, only the largest few are read, and `limits` before the others.
         """
-        boxes, logits = candidates.boxes, np.full(len(candidates), -np.inf)
-        if signs.any():
-            below = cut(bgr, plate_windows(boxes[signs]), self._finder_px)
-            logits[signs] = self._finder(below)[0][:, 0]
-        scores = sigmoid(logits)
+        boxes, scores = candidates.boxes, sigmoid(logits)
         if not self._reader or scores.max() < _WORTH_READING:
             return scores, ()
         windows, heights = reading_windows(boxes), boxes[:, 3] - boxes[:, 1]

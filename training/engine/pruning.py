@@ -88,6 +88,7 @@ def prune_like(network: nn.Module, model: nn.Module, example: Tensor) -> None:
     with _traceable(network):
         graph = torch_pruning.DependencyGraph().build_dependency(network, example)
     by_scale = _by_scale(normalizer=None)
+    heads = {each.score_body: each for each in network.modules() if isinstance(each, Head)}
     for name, block in network.named_modules():
         if isinstance(block, Conv):
             widths = [len(each.get_parameter(f"{name}.0.weight")) for each in (network, model)]
@@ -95,7 +96,10 @@ def prune_like(network: nn.Module, model: nn.Module, example: Tensor) -> None:
                 graph.get_pruning_group, block[0], torch_pruning.prune_conv_out_channels
             )
             if (spare := widths[0] - widths[1]) > 0:
-                ranked = by_scale(group([*range(widths[0])])).argsort(stable=True)
+                scales = by_scale(group([*range(widths[0])]))
+                if block in heads:  # the few channels that speak for a sign are faint, and stay
+                    scales += scales.max() * (heads[block].scores.weight > 0).any(0).flatten()
+                ranked = scales.argsort(stable=True)
                 group(sorted(ranked[:spare].tolist())).prune()
 
 
