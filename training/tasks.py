@@ -6,7 +6,6 @@ from random import Random
 from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -25,11 +24,8 @@ from .datasets.corpus import Corpus
 from .datasets.scenes import Scene
 from .engine import checkpoint
 from .engine.detection_loss import detection_loss
-from .engine.pruning import prune_like
 from .engine.trainable import Runner, in_batches
 from .networks.crop_net import CropNet
-from .networks.lnse_yolo import LnseYolo
-from .networks.running import to_input
 from .plate_tasks import PlateFinding, PlateReading
 from .task import Task
 
@@ -41,15 +37,6 @@ class Detection(Task):
         super().__init__(corpus)
         self.spec = {"kind": "lnse_yolo"}
         self._tiles = Tiles(corpus)
-
-    def start_from(self, path: Path) -> tuple[nn.Module, dict[str, Any]]:
-        network, spec = self.load(path)
-        if (plan := self.corpus.recipe.plans.get(self.name)) and plan.narrow:
-            assert isinstance(network, LnseYolo)
-            spec = self.spec | plan.network | {"ed_fen": False, "nsse": False, "lda": False}
-            network.drop_modules()
-            prune_like(network, self.build(spec), to_input(torch.zeros(1, 64, 64, 3)))
-        return network, spec
 
     def batch(self, rng: Random, size: int) -> tuple[Array, ...]:
         return self._tiles.batch(rng, size)

@@ -53,12 +53,10 @@ def rendered(
     size = log_uniform(rng, *(48, 80) if close else (least, 64))
     side = round(size * 2.1)
     bgr = corpus.background(rng, side, held_out)
-    if night := rng.random() < (0.25 if close else 0.15):
+    if rng.random() < (0.2 if close else 0.12):
         bgr = weather.nightfall(bgr, rng)
     mark = put_up(bgr, rng, corpus, class_id, (side / 2, side / 2), size, held_out, 0.12)[0]
     bgr = effects.blur(bgr, rng, log_uniform(rng, 0.3, 0.8 if close else 0.5 + size / 55))
-    if night and rng.random() < 0.4:  # a camera smears and veils what it has to amplify
-        bgr = weather.fog(effects.blur(bgr, rng, rng.uniform(0.3, size / 30)), rng)
     return Specimen(bgr, mark.box, class_id, plate=mark.plate)
 
 
@@ -101,7 +99,7 @@ def loosely_framed(rng: Random, box: Array) -> Array:
 
 def _askew(rng: Random, size: tuple[float, float]) -> Array:
     """A 3x3 map from a view to the window: squeezed along any axis, tilted and shifted."""
-    along, tilt = rng.uniform(0, math.pi), np.clip(rng.gauss(0, 0.24), -0.55, 0.55)
+    along, tilt = rng.uniform(0, math.pi), np.clip(rng.gauss(0, 0.18), -0.42, 0.42)
     axis = np.array([math.cos(along), math.sin(along)])
     stretch = np.eye(2) + np.outer(axis, axis) * (1 / (1 - 0.6 * rng.random() ** 1.5) - 1)
     linear = stretch @ [[math.cos(tilt), -math.sin(tilt)], [math.sin(tilt), math.cos(tilt)]]

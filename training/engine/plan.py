@@ -80,7 +80,6 @@ class Plan(Entries):
     batch: PositiveInt  # of all processes together
     phases: Annotated[tuple[Phase, ...], Field(min_length=1)]
     network: dict[str, Any] = field(default_factory=dict)  # the network's keyword arguments
-    narrow: bool = False  # a detector's checkpoint loses its modules, and is pruned to `network`
     weight_decay: NonNegativeFloat = 0.05
     optimiser: Literal["muon", "adamw", "adam", "sgd"] = "muon"
     reuse: PositiveInt = 1  # steps for each new batch; the others vary a recent one, on the device

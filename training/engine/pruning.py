@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from functools import partial
 from typing import Any
 
 import torch
@@ -11,7 +10,7 @@ from torch import Tensor, nn
 
 from traffic_sign_perception.core.errors import InputError
 
-from ..networks.blocks import Attend, Conv, SelfAttention
+from ..networks.blocks import Attend, SelfAttention
 from ..networks.ed_fen import EdgeEnhancement
 from ..networks.lda import Lda, LocalSampler
 from ..networks.lnse_yolo import Head
@@ -81,26 +80,6 @@ def prune(network: nn.Module, share: float, example: Tensor, channel_step: int =
             round_to=channel_step,
             ignored_layers=_fixed_layers(network, channel_step),
         ).step()
-
-
-def prune_like(network: nn.Module, model: nn.Module, example: Tensor) -> None:
-    """Remove the channels with the smallest scales until no layer is wider than in `model`."""
-    with _traceable(network):
-        graph = torch_pruning.DependencyGraph().build_dependency(network, example)
-    by_scale = _by_scale(normalizer=None)
-    heads = {each.score_body: each for each in network.modules() if isinstance(each, Head)}
-    for name, block in network.named_modules():
-        if isinstance(block, Conv):
-            widths = [len(each.get_parameter(f"{name}.0.weight")) for each in (network, model)]
-            group = partial(
-                graph.get_pruning_group, block[0], torch_pruning.prune_conv_out_channels
-            )
-            if (spare := widths[0] - widths[1]) > 0:
-                scales = by_scale(group([*range(widths[0])]))
-                if block in heads:  # the few channels that speak for a sign are faint, and stay
-                    scales += scales.max() * (heads[block].scores.weight > 0).any(0).flatten()
-                ranked = scales.argsort(stable=True)
-                group(sorted(ranked[:spare].tolist())).prune()
 
 
 class _Size:

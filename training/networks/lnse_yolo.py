@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 
@@ -159,18 +158,6 @@ class LnseYolo(nn.Module):
             for inputs, aligned in ((c8, fine), (c16, True), (c32, True))
         )
 
-    def drop_modules(self) -> None:
-        """Take ED-FEN, NSSE and LDA out of a trained network, which then needs more training."""
-        self.to_8[-1], self.to_16[-1] = nn.Identity(), nn.Identity()
-        self.up_16.fuse, self.up_8.fuse = nn.Identity(), nn.Identity()
-        for head in self.heads:
-            head.align = nn.Identity()
-        with ExitStack() as hooks, torch.no_grad():
-            for layer in self.modules():
-                if isinstance(layer, nn.Conv2d):
-                    hooks.enter_context(layer.register_forward_pre_hook(_fit_to_input))
-            self.eval()(torch.zeros(1, 3, 64, 64))
-
     def forward(self, images: Tensor) -> list[Tensor]:
         """Scores and sides for each stride in turn, as `detector.decode` reads them."""
         at_8 = self.to_8(images)
@@ -182,14 +169,6 @@ class LnseYolo(nn.Module):
         at_32 = self.down_32(at_16, at_32)
         levels = zip(self.heads, (at_8, at_16, at_32), strict=True)
         return [output for head, features in levels for output in head(features)]
-
-
-def _fit_to_input(layer: nn.Conv2d, inputs: tuple[Tensor]) -> None:
-    """A layer that now gets another number of channels starts anew."""
-    if (channels := inputs[0].shape[1]) != layer.in_channels:
-        layer.in_channels = channels
-        layer.weight = nn.Parameter(torch.empty(layer.out_channels, channels, *layer.kernel_size))
-        layer.reset_parameters()
 
 
 def _stem(c4: int, c8: int, act: str, patches: bool) -> list[nn.Module]:

@@ -2,9 +2,9 @@
 base: de-artwork
 style: world
 emphasis: {other_sign: 55, not_a_sign: 10, other_speed_limit: 6, end_speed_limit: 1, zone: 1.3,
-           end_zone: 0.7, minimum_speed: 0.5, town_entry: 12, town_exit: 4, home_zone: 2.5,
+           end_zone: 0.7, minimum_speed: 0.5, town_entry: 7, town_exit: 4, home_zone: 2.5,
            end_home_zone: 1.5, stop: 4, give_way: 3.5, no_entry: 2, one_way: 3,
-           end_all_restrictions: 2.5, speed_limit: 3.6, no_parking: 4, no_stopping: 4}
+           end_all_restrictions: 2.5}
 
 # The classifier reads digits, and these are drawn: a value needs no artwork.
 values:

@@ -45,10 +45,10 @@ class EuropeanDesigner(Designer):
         sheet.stamp(colour, pen.mask(value), (0.5, 0.5), rng.uniform(0.32, 0.48), width)
 
     def limit(self, value: str) -> Sheet:
-        if (kind := self.rng.random()) < 0.38:
+        if (kind := self.rng.random()) < 0.2:
             return self.lit(value, ring=True)
         sheet = self.ring()
-        if kind > 0.43:
+        if kind > 0.27:
             return self._value(sheet, value, self.black)
         sheet.stamp(
             self.black, self.pen.mask(value), (0.5, 0.43), self.rng.uniform(0.3, 0.38), 0.54
@@ -137,14 +137,14 @@ class EuropeanDesigner(Designer):
     def town(self, ended: bool = False) -> Sheet:
         """A plain white or blue name is an entry in some countries, but could be any board."""
         rng, kind = self.rng, self.rng.random()
-        if kind < 0.42:
+        if kind < 0.33:
             return self.town_exit() if ended else self.town_entry()
-        if kind < 0.65:  # France and Spain
+        if kind < 0.62:  # France and Spain
             border = self.black if ended and rng.random() < 0.6 else self.red
             sheet = self._bordered(border, self._name(), rng.uniform(1.8, 3.6))
-        elif kind < 0.72:  # Austria
+        elif kind < 0.7:  # Austria
             sheet = self._bordered(self.blue, self._words(1, 2), rng.uniform(1.4, 2.2))
-        elif ended and kind < 0.8:
+        elif ended and kind < 0.78:
             ground, ink = rng.choice([(self.white, self.black), (self.blue, self.white)])
             sheet = self._lines(self._framed(ground, ink, rng.uniform(1.6, 3)), ink, self._name())
         else:

@@ -16,7 +16,6 @@ from .sheet import Region
 
 _CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
 _NIGHT_LEVEL = 30
-_BACKING_COLOURS = (20, 20, 20), (20, 20, 20), (60, 215, 190), (10, 200, 245)  # BGR
 
 
 @dataclass(frozen=True)
@@ -107,9 +106,7 @@ def mount(canvas: Image, rng: Random, centre: tuple[float, float], size_px: floa
         cv2.line(
             canvas, (x, top), (x + round(rng.gauss(0, 0.1) * size_px), bottom), shade, thickness
         )
-    if rng.random() < 0.2:
+    if rng.random() < 0.12:
         reach = round(size_px * rng.uniform(0.55, 0.8))
-        below = reach + round(size_px * rng.choice([0, rng.random()]))
-        grey = (rng.uniform(110, 225),) * 3
-        colour = rng.choice([*_BACKING_COLOURS, grey, grey, any_colour(rng)])
-        cv2.rectangle(canvas, (x - reach, y - reach), (x + reach, y + below), colour, -1)
+        colour = rng.choice([(20, 20, 20), (20, 20, 20), (60, 215, 190), any_colour(rng)])
+        cv2.rectangle(canvas, (x - reach, y - reach), (x + reach, y + reach), colour, -1)
