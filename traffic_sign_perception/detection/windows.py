@@ -25,8 +25,9 @@ SLOW_S = 0.075
 
 # The longest from a near sign's appearing to the second frame that shows it, which names it.
 _SUDDEN_S = 0.14
-_COARSE_PIXELS = 183_000
-_FAR_PIXELS = 2_076_000  # if the whole frame were searched as finely as a far window is
+# These two are multiples of the area that a still is reduced to.
+_COARSE_AREA = 0.45
+_FAR_AREA = 5.1  # if the whole frame were searched as finely as a far window is
 _MAX_FAR_ZOOM = 1.25
 _FAR_SIZE_PX = 320, 160
 _FAR_WINDOWS = 2  # with each search of the whole frame
@@ -136,9 +137,8 @@ class Sweep:
     ) -> None:
         self._image_width, self._region = image_size[0], region
         self._still = Window.whole(region, still_pixels * effort)
-        coarse_pixels = min(_COARSE_PIXELS, still_pixels) * effort
-        self._coarse = _without_padding(Window.whole(region, coarse_pixels))
-        self._zoom = min(math.sqrt(_FAR_PIXELS / math.prod(image_size)), _MAX_FAR_ZOOM)
+        self._coarse = _without_padding(Window.whole(region, still_pixels * effort * _COARSE_AREA))
+        self._zoom = min(math.sqrt(_FAR_AREA * still_pixels / math.prod(image_size)), _MAX_FAR_ZOOM)
         self._far_windows = round(_FAR_WINDOWS * math.sqrt(effort))
         self._between_s = _BETWEEN_S / effort
         self._since_whole_s = self._since_far_s = 0.0
