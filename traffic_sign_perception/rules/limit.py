@@ -36,7 +36,7 @@ class LimitInForce:
         # The latest events are kept, so that one can be revised or taken back.
         self._settled = Belief()
         self._events: list[Event] = []
-        self._ruled_ahead: dict[tuple[States, *tuple[Encounter, ...]], Rulings] = {}
+        self._ruled_ahead: dict[tuple[States, tuple[Encounter, ...]], Rulings] = {}
         self._replay()
 
     def update(
@@ -157,7 +157,7 @@ class LimitInForce:
 
     def _rule_ahead(self, group: list[Encounter], belief: Belief, scene: Scene) -> Rulings:
         """Once a frame, though the next limit and each remembered sign ask for it."""
-        if (key := (belief.states, *group)) not in self._ruled_ahead:
+        if (key := (belief.states, tuple(group))) not in self._ruled_ahead:
             context = self._context(belief, scene)
             self._ruled_ahead[key] = rule_on(group, context, scene, passed=False)
         return self._ruled_ahead[key]
