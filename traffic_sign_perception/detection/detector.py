@@ -200,7 +200,7 @@ class Detector:
         again = [each for each in self._look(bgr, [window], region, self._model) if not each.cut]
         fits = iou(np.array([find.box]), np.reshape([each.box for each in again], (-1, 4)))[0]
         best = again[fits.argmax()] if fits.max(initial=0) >= _SAME_SIGN_IOU else find
-        return find._replace(box=best.box, score=max(best.score, find.score))
+        return find._replace(box=best.box)
 
     def _follow(self, bgr: Picture, camera: Upright, elapsed_s: float) -> Candidates:
         lens, region, time_s = camera.lens, camera.region_px, self._clock.time_s
