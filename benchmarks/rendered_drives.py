@@ -1,10 +1,10 @@
 """Drives the real pipeline through random rendered drives, and scores its limit by distance.
 
-    python benchmarks/rendered_drives.py --seeds 320 321 322 323
+    python benchmarks/rendered_drives.py --seeds 340 341 342 343
 
 The drives have towns, zones, junctions, exit ramps, gantries, standstills, plates, signs for side
 roads, and lorries that hide signs or carry stickers. The old and the new limit are both right
-within half a second of a change. The rules were chosen on seeds below 320; report others.
+within half a second of a change. The rules were chosen on seeds below 340; report others.
 """
 
 import argparse
@@ -57,7 +57,7 @@ def row(name: str, score: LimitScore) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seeds", type=int, nargs="+", default=list(range(320, 340)))
+    parser.add_argument("--seeds", type=int, nargs="+", default=list(range(340, 360)))
     parser.add_argument("--limits", type=int, default=4, help="situations in each drive")
     parser.add_argument("--fps", type=float, default=15.0)
     options.add_model_options(parser)
