@@ -11,7 +11,6 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from operator import call
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -165,14 +164,15 @@ def install(venv: Path, machine: Machine, extras: list[str]) -> None:
     pins = [] if machine.uses_system_packages else [f"--constraint={REQUIREMENTS / 'pins.txt'}"]
     build = f"--requirement={REQUIREMENTS / 'build.txt'}"
     add = [*pip, "install", "--use-pep517", "--no-compile", *pins, build]
-    ros = [f"--requirement={ROS_WHEELS}", f"--requirement={REQUIREMENTS}/generation.txt"]
+    packages: list[str] = []  # of messages, to generate
     if not machine.sourced_ros:
-        add += ros
+        add += [f"--requirement={ROS_WHEELS}", f"--requirement={REQUIREMENTS}/generation.txt"]
+        packages = [*GENERATED, *(GENERATED_FOR_TESTS if "test" in extras else ())]
     tools = [f"--requirement={REQUIREMENTS / 'tools.txt'}"] * ("test" in extras)
     state = digest(ROOT / "setup.py", ROOT / "setup.cfg", *sorted(REQUIREMENTS.glob("*.txt")))
 
     def generate() -> None:
-        for package in (*GENERATED, *(GENERATED_FOR_TESTS if "test" in extras else ())):
+        for package in packages:
             state_of_messages, title = digest(GENERATOR, ROS_WHEELS), f"Generating {package}"
             once(venv / f".{package}", state_of_messages, title, [python, GENERATOR, package])
 
@@ -184,7 +184,7 @@ def install(venv: Path, machine: Machine, extras: list[str]) -> None:
         [*pip, "install", "--no-deps", "--no-build-isolation", "--editable", ROOT],
     )
     with ThreadPoolExecutor() as pool:  # pip leaves all cores but one idle
-        messages = pool.map(call, [] if machine.sourced_ros else [generate])
+        messages = pool.submit(generate)
         if extras:
             once(
                 venv / f".libraries-{'-'.join(sorted(extras))}",
@@ -199,7 +199,7 @@ def install(venv: Path, machine: Machine, extras: list[str]) -> None:
                 "Downloading wheels for the installation tests, which run offline",
                 [*pip, "download", f"--dest={venv / 'wheelhouse'}", *pins, build, *declared([])],
             )
-        list(messages)  # raises what went wrong there
+        messages.result()
 
 
 def main() -> None:
