@@ -52,9 +52,15 @@ def test_two_doubtful_frames_are_a_flicker_and_two_sure_ones_are_not(make_filter
         assert list(map(len, signs)) == [0, expected, 1]
 
 
-def test_a_display_that_changes_is_followed(make_filter, readings):
-    signs = answers(make_filter(), readings, ["speed_limit_120"] * 50 + ["speed_limit_80"] * 15)
-    assert signs[-1].class_id == "speed_limit_80"
+@pytest.mark.parametrize(
+    ("old", "new"), [("speed_limit_120", "speed_limit_80"), ("give_way", "stop")]
+)
+def test_a_sign_that_changes_is_followed_and_loses_its_old_name_at_once(
+    make_filter, readings, old, new
+):
+    signs = answers(make_filter(), readings, [old] * 50 + [new] * 15)
+    assert {sign.class_id for sign in signs[-15:]} == {"unknown", new}
+    assert signs[-1].class_id == new
 
 
 @pytest.mark.parametrize(("shared", "max_ece"), [(1.0, 0.04), (0.7, 0.1)])

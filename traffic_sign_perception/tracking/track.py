@@ -3,7 +3,7 @@
 import math
 
 from ..classification.scoring import MIN_PLATE_SCORE, MIN_SIGN_SCORE, Judge, Verdict
-from ..core.signs import UNKNOWN
+from ..core.signs import UNKNOWN, parse
 from ..geometry.odometer import Pose
 from .approach import Approach
 from .evidence import MIN_FRAMES, Evidence
@@ -106,9 +106,23 @@ class Track:
         self.verdict = verdict if named or self._strong_frames >= _MIN_UNNAMED_FRAMES else None
         if named:
             self.named, self._named_at_px = verdict, self.sighting.height_px
+            if verdict and self._shows_another(verdict, judge):
+                self.verdict = verdict.unnamed(1 - float(probabilities[-1]))
         elif self.named:
             best = judge.best(probabilities)
             contradicted = best.class_id != self.named.class_id and best.score > 0.5
             better_view = self.sighting.height_px > _BETTER_VIEW * self._named_at_px
             if contradicted or (better_view and best.score < 0.5):
                 self.named = None
+
+    def _shows_another(self, verdict: Verdict, judge: Judge) -> bool:
+        """A display has changed, one sign covers another, or this view is misread.
+
+        Only more frames tell which, and until then either name may be wrong.
+        """
+        if self.sighting.label == self.evidence.label or self.sighting.cut:
+            return False
+        seen = judge.best(self.sighting.probabilities)
+        number = parse(verdict.class_id).value  # a zone board and its disc share it
+        is_same = number is not None and parse(seen.class_id).value == number
+        return seen.score >= judge.threshold and not is_same
