@@ -24,6 +24,30 @@ class _AveragePool(nn.Module):
         return ((features @ self.cells).transpose(2, 3) @ self.cells).transpose(2, 3)
 
 
+class _SmallMapConv(nn.Conv2d):
+    """The same sums, without the slow path that a CPU takes on a map smaller than the kernel."""
+
+    def _conv_forward(self, maps: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        side, pad = maps.shape[-1], self.kernel_size[0] // 2
+        if self.training and maps.is_cpu and side < self.kernel_size[0]:
+            if side <= min(self.stride[0], pad + 1):  # one output, whose other taps see padding
+                taps = weight[..., pad : pad + side, pad : pad + side]
+                return functional.conv2d(maps, taps, bias, groups=self.groups)
+            if self.groups > 1:
+                padded = functional.pad(maps, [pad] * 4)
+                return functional.conv2d(padded, weight, bias, self.stride, groups=self.groups)
+        return super()._conv_forward(maps, weight, bias)
+
+
+def _is_plain(module: nn.Module) -> bool:
+    """Whether it is a square convolution that pads with zeros to keep the size."""
+    if type(module) is not nn.Conv2d or module.padding_mode != "zeros":
+        return False
+    kernel, stride = module.kernel_size[0], module.stride[0]
+    shape = module.kernel_size, module.padding, module.stride, module.dilation
+    return kernel % 2 == 1 and shape == tuple((n, n) for n in (kernel, kernel // 2, stride, 1))
+
+
 def baseline_cnn(side_px: int) -> nn.Module:
     return nn.Sequential(
         *(nn.Conv2d(3, 32, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2)),
@@ -73,6 +97,8 @@ def timm_encoder(name: str, pretrained: bool, options: Mapping[str, Any]) -> nn.
         for module in encoder.modules():
             if isinstance(module, nn.Conv2d) and module.groups > 1:
                 nn.init.kaiming_normal_(module.weight, mode="fan_out")
+    for module in filter(_is_plain, encoder.modules()):
+        module.__class__ = _SmallMapConv
     return encoder
 
 

@@ -211,6 +211,16 @@ def test_a_mobilenet_starts_with_depthwise_kernels_as_small_as_torchvisions():
     assert spreads(ours) == pytest.approx(spreads(torchvision.models.mobilenet_v2()), rel=0.3)
 
 
+@pytest.mark.parametrize("model", ["MobileNetV2", "ResNet18"])
+@pytest.mark.parametrize("side", [1, 2, 3])
+def test_convolutions_train_on_small_maps_as_plain_ones_do(model, side):
+    network = build(protocol_of("gtsrb-reliability"), model, 43).train()
+    for layer in (each for each in network.modules() if isinstance(each, nn.Conv2d)):
+        maps = torch.randn(2, layer.in_channels, side, side)
+        plain = nn.Conv2d._conv_forward(layer, maps, layer.weight, layer.bias)
+        torch.testing.assert_close(layer(maps), plain, atol=1e-4, rtol=1e-4)
+
+
 def test_the_baselines_pool_is_the_adaptive_one():
     pool = build(protocol_of("gtsrb-reliability"), "BaselineCNN", 43).encoder[-1]
     maps = torch.rand(2, 3, 32, 32)
