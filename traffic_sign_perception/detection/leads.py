@@ -18,6 +18,9 @@ _MIN_READABLE_PX = 9.0  # a smaller sign is left until the search comes by again
 _LOST_S = 0.25  # as long as the tracker takes a missed sign to be still in sight
 _MAX_FIRM = 16
 _MAX_HUNCHES = 3  # the weak finds that get a closer look in one frame
+# Nearly all weak finds are clutter. A far sign is searched for again before it is near, so a small
+# one needs this score, and gets the narrowest window.
+_FAR_PX, _MIN_FAR_SCORE = 24.0, 0.15
 _SHOWN_PX = 35  # a lead's size on the detector's input
 _UNSURE_PX = 27  # the same, while its place is unsure
 _MAX_ZOOM = 3.5
@@ -50,6 +53,10 @@ class _Lead:
     # In the frame that is being searched.
     expected: complex = 0j
     slack_px: float = 0.0
+
+    @property
+    def is_far_hunch(self) -> bool:
+        return self.score < FIRM_SCORE and self.size_px < _FAR_PX
 
     def advance(self, elapsed_s: float, image_width: int) -> None:
         self.unseen_s += elapsed_s
@@ -91,8 +98,9 @@ class Leads:
             )
             shown = whole and zoom * whole.scale < 1.1
             if len(windows) < most and not shown and _holds(self._region, lead.expected):
+                widest_px = _WINDOW_PX[0 if lead.is_far_hunch else 1]
                 steps = round((lead.size_px + 2 * lead.slack_px) * zoom / STEP_PX)
-                size_px = min(max(steps * STEP_PX, _WINDOW_PX[0]), _WINDOW_PX[1]), _WINDOW_PX[0]
+                size_px = min(max(steps * STEP_PX, _WINDOW_PX[0]), widest_px), _WINDOW_PX[0]
                 windows.append(Window.around(lead.expected, size_px, zoom, self._region))
         return firm + hunches
 
@@ -108,6 +116,8 @@ class Leads:
             if before := _take(earlier, lead):
                 lead.follow(before)
             if not cut and lead.size_px < _MIN_READABLE_PX:
+                continue
+            if lead.is_far_hunch and lead.score < _MIN_FAR_SCORE:
                 continue
             if lead.score >= FIRM_SCORE or not close:
                 self._leads.append(lead)
