@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import pty
+import re
 import shutil
 import signal
 import struct
@@ -216,14 +217,26 @@ def test_ctrl_c_is_the_end_of_a_live_run_and_keeps_its_results(command, tmp_path
         assert len(list(source)) >= 3
 
 
-def test_a_terminal_gets_a_progress_bar(command, photos):
+def on_a_terminal(command, source):
     screen, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
-    with command.start("detect", photos, stdout=subprocess.DEVNULL, stderr=terminal) as process:
+    with command.start("detect", source, stdout=subprocess.DEVNULL, stderr=terminal) as process:
         assert process.wait() == 0
-    assert b"3/3" in os.read(screen, 2**16)
+    shown = os.read(screen, 2**16).decode()
     os.close(terminal)
     os.close(screen)
+    return shown
+
+
+def test_a_terminal_gets_a_progress_bar_and_the_findings(command, photos):
+    shown = on_a_terminal(command, photos)
+    assert all(part in shown for part in ("3/3", "3 speed_limit_50", "3 stop", "in 3 frames"))
+    assert "limit was known" not in shown
+
+
+def test_the_findings_count_a_sign_of_a_drive_once(command, bag):
+    shown = on_a_terminal(command, bag)
+    assert re.search(r"named 1 speed_limit_70 in \d+ frames; the limit was known in [1-9]", shown)
 
 
 def test_a_folders_own_drawings_are_not_read_as_photos(command, photos):

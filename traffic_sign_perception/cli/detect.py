@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from ..outputs.annotating import annotations
 from ..outputs.records import frame_record
 from ..sources.reading import Reading
 from . import options
+from .findings import Findings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.annotate and Path(args.jsonl).resolve() == Path(args.annotate).resolve():
         raise InputError(f"--jsonl and --annotate both name {args.jsonl}")
-    remarks = Remarks()
+    remarks, findings = Remarks(), Findings()
     with ExitStack() as stack:
         pipeline = options.load_pipeline(args)
         source = stack.enter_context(options.source_from(args, args.input))
@@ -57,9 +59,12 @@ def run(args: argparse.Namespace) -> int:
             for frame in reading:
                 answer = feed(pipeline, frame, unfiltered=args.all, still=args.stills)
                 remarks.add(pipeline, answer)
+                findings.add(answer)
                 lines.write(json.dumps(frame_record(answer)) + "\n")
                 lines.flush()
                 draw(answer)
+    if sys.stderr.isatty() and not args.all:
+        report(findings)
     for line in remarks.lines():
         report(line)
     return reading.status
