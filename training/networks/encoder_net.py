@@ -15,7 +15,8 @@ _PROJECTION = 128
 
 class EncoderNet(nn.Module):
     """`encoder` is one of `OWN_ENCODERS` or a timm name. `pretrained` downloads its weights from
-    Hugging Face, and `attention` adds CBAM."""
+    Hugging Face, and `attention` adds CBAM. With `identity_start`, a MobileNet's residual blocks
+    start by passing their input on, as timm's ResNets' do."""
 
     mean: Tensor
     std: Tensor
@@ -32,6 +33,7 @@ class EncoderNet(nn.Module):
         batch_norm: bool = False,
         dropout: float = 0.0,
         first_head: str = "",
+        identity_start: bool = False,
     ) -> None:
         super().__init__()
         self._from_timm = encoder not in OWN_ENCODERS
@@ -43,6 +45,10 @@ class EncoderNet(nn.Module):
             else OWN_ENCODERS[encoder](side_px)
         )
         self.encoder: Any = module
+        if identity_start and not pretrained:
+            for block in (each for each in module.modules() if getattr(each, "has_skip", False)):
+                norms = [each for each in block.modules() if isinstance(each, nn.BatchNorm2d)]
+                nn.init.zeros_(norms[-1].weight)
         self.attention = cbam(module.num_features) if attention else nn.Identity()
         for name in _IMAGENET:
             levels = getattr(self.encoder, "pretrained_cfg", _IMAGENET)[name]

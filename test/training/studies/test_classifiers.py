@@ -221,6 +221,15 @@ def test_convolutions_train_on_small_maps_as_plain_ones_do(model, side):
         torch.testing.assert_close(layer(maps), plain, atol=1e-4, rtol=1e-4)
 
 
+def test_a_mobilenets_residual_blocks_can_start_as_the_identity():
+    network = build(protocol_of("gtsrb-reliability-small"), "MobileNetV2", 43)
+    blocks = [each for each in network.modules() if getattr(each, "has_skip", False)]
+    assert len(blocks) == 10
+    for block in blocks:
+        maps = torch.randn(2, block.conv_pw.in_channels, 4, 4)
+        assert torch.equal(block(maps), maps)
+
+
 def test_the_baselines_pool_is_the_adaptive_one():
     pool = build(protocol_of("gtsrb-reliability"), "BaselineCNN", 43).encoder[-1]
     maps = torch.rand(2, 3, 32, 32)

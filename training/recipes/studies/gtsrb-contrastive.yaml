@@ -1,21 +1,27 @@
-# The contrastive paper's methods on GTSRB, which is large enough to need no pretraining. An encoder
-# gets 2,760 steps whatever its loss, so the three ways cost the same.
+# The contrastive paper's methods on GTSRB, which is large enough to need no pretraining. The encoder
+# is a ResNet small enough for a CPU. It gets about the paper's 5,200 steps whatever its loss, so the
+# three ways cost the same.
 study: classifiers
 title: Contrastive learning and pruning on GTSRB
 crops: gtsrb
 split: {by: sign, validation: 0.1}
 seeds: [0, 1, 2]
-side_px: 64
+side_px: 32
 augmentation: {stretch: 0.1, zoom: 0.1, brightness: 0.1, contrast: 0.1}
 int8: true
-network: {encoder: resnet18, hidden: [512, 256], batch_norm: true, dropout: 0.5}
-plan: {batch: 128, optimiser: adam}
+network:
+  encoder: resnet18
+  encoder_options: {layers: [1, 1, 1, 1], channels: [32, 64, 64, 128]}
+  hidden: [512, 256]
+  batch_norm: true
+  dropout: 0.5
+plan: {batch: 48, optimiser: adam}
 phases:
-  end_to_end: &first {epochs: 10, lr: 0.001}
+  end_to_end: &first {epochs: 7, lr: 0.002}
   linear: {<<: *first, freeze: [head], loss: linear}
   contrastive: {<<: *first, freeze: [head], loss: contrastive, temperature: 0.1}
-  head: {epochs: 2, lr: 0.001, freeze: [encoder]}
-  ramp: &ramp {epochs: 2, lr: 0.0001, schedule: constant, zeros_from: 0.3, zeros_to: 0.8}
+  head: {epochs: 1, lr: 0.002, freeze: [encoder]}
+  ramp: &ramp {epochs: 1, lr: 0.0001, schedule: constant, zeros_from: 0.3, zeros_to: 0.8}
   head_50: {<<: *ramp, freeze: [encoder], zeros_to: 0.5}
   head_80: {<<: *ramp, freeze: [encoder]}
   head_95: {<<: *ramp, freeze: [encoder], zeros_to: 0.95}

@@ -1,4 +1,4 @@
-# For a CPU. A run this short needs a falling rate, and 32 px has no room for a black border.
+# For a CPU. Muon with a falling rate converges in a few epochs, and 32 px has no room for a border.
 base: gtsrb-reliability
 seeds: [42, 123, 777]
 side_px: 32
@@ -6,7 +6,9 @@ centre_crop_px: 0
 gtsdb_margin: 0.15
 corrupted_crops: 1000
 grad_cam_crops: 300
+network: {identity_start: true}
+plan: {batch: 128, optimiser: muon, weight_decay: 0.05}
 phases:
-  supervised: {epochs: 3, lr: 0.002, schedule: linear}
-  distilled: {epochs: 3, lr: 0.002, schedule: linear}
-models: {MobileNetV2-unaugmented: null, MobileNetV2+CBAM-unaugmented: null}
+  supervised: &short {epochs: 4, lr: 0.003, schedule: linear}
+  distilled: *short
+  ablation: *short
