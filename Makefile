@@ -25,7 +25,7 @@ BIN = "$(VENV)/bin"
 SET_UP = python=$(if $(PYTHON),"$(PYTHON)",$$(scripts/find_python.sh)) \
 	&& "$$python" scripts/make_env.py "$(VENV)" --extras
 
-.PHONY: help env demo test test-env lint format
+.PHONY: help env demo test test-env lint pytest format
 
 help:
 	@echo 'make demo [INPUT=video, folder or bag]   run the nodes on a drive; writes a video to out/'
@@ -50,9 +50,11 @@ lint: test-env
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
+test: lint pytest
+
 # Three workers fill two cores, since tests of nodes wait much.
-test: lint
-	$(TEST_WRAPPER) $(BIN)/pytest --numprocesses=3 --dist=loadfile $(PYTEST_ARGS)
+pytest: test-env
+	MAKEFLAGS= $(TEST_WRAPPER) $(BIN)/pytest --numprocesses=3 --dist=loadfile $(PYTEST_ARGS)
 
 format: test-env
 	$(BIN)/ruff check --fix-only .

@@ -11,6 +11,7 @@ from traffic_sign_perception.core.dds_profile import _PRIVATE_DOMAINS, loopback_
 
 # Before any test imports rclpy or ONNX Runtime; child processes inherit both.
 os.environ.update(loopback_environment(), ORT_DISABLE_TELEMETRY="1")
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # a spinning thread takes another test's core
 if worker := os.environ.get("PYTEST_XDIST_WORKER"):  # no two of three share a domain
     os.environ["ROS_DOMAIN_ID"] = str(random.choice(_PRIVATE_DOMAINS[int(worker[2:]) % 3 :: 3]))
 # A run in the background ignores Ctrl-C, and so would the processes that the tests interrupt.
