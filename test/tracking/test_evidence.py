@@ -53,7 +53,12 @@ def test_two_doubtful_frames_are_a_flicker_and_two_sure_ones_are_not(make_filter
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [("speed_limit_120", "speed_limit_80"), ("give_way", "stop")]
+    ("old", "new"),
+    [
+        ("speed_limit_120", "speed_limit_80"),
+        ("speed_limit_80", "end_speed_limit_80"),
+        ("give_way", "stop"),
+    ],
 )
 def test_a_sign_that_changes_is_followed_and_loses_its_old_name_at_once(
     make_filter, readings, old, new

@@ -123,6 +123,6 @@ class Track:
         if self.sighting.label == self.evidence.label or self.sighting.cut:
             return False
         seen = judge.best(self.sighting.probabilities)
-        number = parse(verdict.class_id).value  # a zone board and its disc share it
-        is_same = number is not None and parse(seen.class_id).value == number
-        return seen.score >= judge.threshold and not is_same
+        old, new = parse(verdict.class_id), parse(seen.class_id)
+        is_board_and_disc = old.value and old.value == new.value and old.is_board != new.is_board
+        return seen.score >= judge.threshold and not is_board_and_disc
