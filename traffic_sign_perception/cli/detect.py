@@ -45,7 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.annotate and Path(args.jsonl).resolve() == Path(args.annotate).resolve():
         raise InputError(f"--jsonl and --annotate both name {args.jsonl}")
-    remarks, findings = Remarks(), Findings()
+    remarks = Remarks()
+    findings = Findings() if sys.stderr.isatty() and not args.all else None
     with ExitStack() as stack:
         pipeline = options.load_pipeline(args)
         source = stack.enter_context(options.source_from(args, args.input))
@@ -59,11 +60,12 @@ def run(args: argparse.Namespace) -> int:
             for frame in reading:
                 answer = feed(pipeline, frame, unfiltered=args.all, still=args.stills)
                 remarks.add(pipeline, answer)
-                findings.add(answer)
+                if findings:
+                    findings.add(answer)
                 lines.write(json.dumps(frame_record(answer)) + "\n")
                 lines.flush()
                 draw(answer)
-    if sys.stderr.isatty() and not args.all:
+    if findings:
         report(findings)
     for line in remarks.lines():
         report(line)
