@@ -17,9 +17,13 @@ def test_a_firm_find_is_read_at_once_and_given_room_to_move():
 
 @pytest.mark.parametrize("thorough", [False, True])
 def test_a_weak_far_find_gets_a_narrow_window_and_a_faint_one_none(thorough):
-    assert follow(12, 0.2, thorough) == (thorough, [64])
+    assert follow(12, 0.2, thorough) == (0, [64])
     assert follow(12, 0.1, thorough) == (0, [])
 
 
 def test_a_near_find_gets_a_closer_look_however_faint():
     assert follow(35, 0.06) == (0, [96])
+
+
+def test_a_near_find_is_read_at_once_where_frames_are_far_apart():
+    assert follow(35, 0.06, thorough=True) == (1, [96])

@@ -107,7 +107,7 @@ class Leads:
     def update(self, finds: Sequence[Find], thorough: bool) -> list[Find]:
         """Take a frame's finds, best first, and give those that are worth reading.
 
-        A weak one gets a closer look first, unless the search is `thorough`.
+        A weak one gets a closer look first, unless it is near and the search is `thorough`.
         """
         earlier, self._leads, readable = self._leads, [], []
         for find in finds:
@@ -121,7 +121,8 @@ class Leads:
                 continue
             if lead.score >= FIRM_SCORE or not close:
                 self._leads.append(lead)
-            if not cut and (lead.score >= FIRM_SCORE or (thorough and not close)):
+            urgent = thorough and not close and not lead.is_far_hunch
+            if not cut and (lead.score >= FIRM_SCORE or urgent):
                 readable.append(find)
         # What was seen only briefly was most likely clutter.
         self._leads += [
