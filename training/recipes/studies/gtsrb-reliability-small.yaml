@@ -12,3 +12,8 @@ phases:
   supervised: &short {epochs: 4, lr: 0.003, schedule: linear}
   distilled: *short
   ablation: *short
+  long: {<<: *short, epochs: 10}
+models:
+  BaselineCNN: {phases: [long]}
+  # The paper's optimiser: on a CPU, Muon takes far longer over these large kernels than the network.
+  ResNet18: {plan: {optimiser: adam, weight_decay: 0.0001}}

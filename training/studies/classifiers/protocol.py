@@ -65,6 +65,7 @@ class Objective(Entries):
 class Classifier(Entrant):
     phases: tuple[str, ...]
     network: dict[str, Any] = field(default_factory=dict)  # laid over the study's
+    plan: dict[str, Any] = field(default_factory=dict)  # likewise
     teacher: str = ""  # a model above it
     augmented: bool = True
 
@@ -125,4 +126,5 @@ class Protocol(Study):
             objectives[name] = validated(Objective, own, f"the phase {name}")
             require(entries.get("best", "") in ("", *_WATCHED), f"best must be one of {_WATCHED}")
             phases.append({**entries, "name": name})
-        return validated(Plan, {**self.plan, "phases": phases}, f"the plan of {model}"), objectives
+        plan = {**self.plan, **self.models[model].plan, "phases": phases}
+        return validated(Plan, plan, f"the plan of {model}"), objectives
