@@ -84,6 +84,8 @@ project(PACKAGE)
 foreach(package ament_cmake rosidl_default_generators std_msgs geometry_msgs)
   find_package(${package} REQUIRED)
 endforeach()
+# Only Python uses them, and C++'s type support takes the longest to compile.
+list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "_cpp:")
 file(GLOB messages RELATIVE "${CMAKE_SOURCE_DIR}" msg/*.msg)
 rosidl_generate_interfaces(PACKAGE ${messages} DEPENDENCIES std_msgs geometry_msgs)
 ament_package()
