@@ -1,5 +1,6 @@
 """What holds for every test."""
 
+import gc
 import os
 import random
 import signal
@@ -11,7 +12,9 @@ from traffic_sign_perception.core.dds_profile import _PRIVATE_DOMAINS, loopback_
 
 # Before any test imports rclpy or ONNX Runtime; child processes inherit both.
 os.environ.update(loopback_environment(), ORT_DISABLE_TELEMETRY="1")
-os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # a spinning thread takes another test's core
+# A spinning thread takes another test's core, and large pages shorten each process's start.
+os.environ.update(OMP_WAIT_POLICY="PASSIVE", OPENBLAS_NUM_THREADS="1")
+os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
 if worker := os.environ.get("PYTEST_XDIST_WORKER"):  # no two of three share a domain
     os.environ["ROS_DOMAIN_ID"] = str(random.choice(_PRIVATE_DOMAINS[int(worker[2:]) % 3 :: 3]))
 # A run in the background ignores Ctrl-C, and so would the processes that the tests interrupt.
@@ -19,6 +22,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 FOLDER_NEEDS = {"ros": "rclpy", "training": "torch"}
 collect_ignore = [folder for folder, module in FOLDER_NEEDS.items() if not find_spec(module)]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would walk through all of PyTorch
 
 
 def pytest_terminal_summary(terminalreporter):

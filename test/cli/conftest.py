@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from traffic_sign_perception.cli.main import main
+
 WORDS = [sys.executable, "-m", "traffic_sign_perception.cli"]
 
 
@@ -42,3 +44,14 @@ class Command:
 def command():
     """Runs `traffic-signs` as a process, so that what native libraries print is seen too."""
     return Command()
+
+
+@pytest.fixture
+def complaint(capfd):
+    """The one line of a command that fails, run without the start of a process."""
+
+    def run(*arguments):
+        status = main([*map(str, arguments)])
+        return Result(arguments, status, *capfd.readouterr()).complaint
+
+    return run

@@ -10,6 +10,7 @@ import signal
 import struct
 import subprocess
 import termios
+from contextlib import chdir
 
 import cv2
 import numpy as np
@@ -167,7 +168,7 @@ def test_annotated_images_keep_their_names_apart(command, photos, road, tmp_path
         ("photos --annotate a.mp4 --jsonl a.mp4", "both name"),
     ],
 )
-def test_a_mistake_gets_one_line_and_changes_nothing(arguments, cause, command, photos, tmp_path):
+def test_a_mistake_gets_one_line_and_changes_nothing(arguments, cause, complaint, photos, tmp_path):
     def contents():
         return {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
 
@@ -175,7 +176,8 @@ def test_a_mistake_gets_one_line_and_changes_nothing(arguments, cause, command, 
     (tmp_path / "cut.mp4").write_bytes(b"\0\0\0\x18ftypmp42" + bytes(500))
     (tmp_path / "cut.jpg").write_bytes((photos / "2.jpg").read_bytes()[:2000])
     before = contents()
-    assert cause in command("detect", *arguments.split(), cwd=tmp_path).complaint
+    with chdir(tmp_path):
+        assert cause in complaint("detect", *arguments.split())
     assert contents() == before
 
 

@@ -40,8 +40,9 @@ def repository(checkout, run, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def wheel(repository, outside, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    outside("python", *PIP, "wheel", *OFFLINE, "--no-deps", "--wheel-dir", folder, repository)
+    """Built from a git URL, as `pip install` does with one."""
+    folder, url = tmp_path_factory.mktemp("dist"), f"git+{repository.as_uri()}"
+    outside("python", *PIP, "wheel", *OFFLINE, "--no-deps", "--wheel-dir", folder, url)
     (path,) = folder.iterdir()
     return path
 
@@ -59,11 +60,8 @@ def test_the_wheel_holds_every_file_of_both_packages(wheel, checkout):
     assert not expected - set(zipfile.ZipFile(wheel).namelist())
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_detect_works(origin, wheel, repository, outside, stop_photo):
-    requirement = wheel if origin == "wheel" else f"git+{repository.as_uri()}"
-    outside("python", *PIP, "uninstall", "--yes", "traffic_sign_perception")
-    outside("python", *PIP, "install", *OFFLINE, "--no-compile", requirement)
+def test_detect_works(wheel, outside, stop_photo):
+    outside("python", *PIP, "install", *OFFLINE, "--no-compile", wheel)
 
     record = json.loads(outside("traffic-signs", "detect", stop_photo).stdout)
     assert [sign["class_id"] for sign in record["signs"]] == ["stop"]
