@@ -1,6 +1,7 @@
 """Draws the manual's pictures: the pipeline's own answers on the demo's drive."""
 
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import islice, pairwise
 from pathlib import Path
 
 import cv2
@@ -11,17 +12,18 @@ from traffic_sign_perception import Pipeline
 from traffic_sign_perception.core.arrays import Image
 from traffic_sign_perception.feeding import Answer, feed
 from traffic_sign_perception.outputs.drawing import annotate
-from traffic_sign_perception.rendering import demo_drive
+from traffic_sign_perception.rendering import Drive, demo_drive
 from traffic_sign_perception.sources import Frame
 
 FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
-FPS, SHOWN_EVERY = 30, 4
+SHOWN_EVERY = 2
 SIZE = 640, 360
+DEMO = demo_drive()
 WINDOW_BGR = 255, 0, 255
 
 
 def drawn(answer: Answer) -> Image:
-    time_s, why = answer.frame.index / FPS, answer.limit_problem
+    time_s, why = answer.frame.index / DEMO.fps, answer.limit_problem
     limits = answer.speed_limit, answer.next_limit
     return annotate(answer.frame.bgr, answer.signs, *limits, time_s=time_s, limit_problem=why)
 
@@ -38,17 +40,18 @@ def with_windows(answer: Answer) -> Image:
     return canvas
 
 
+def answered(drive: Drive) -> Iterator[Answer]:
+    pipeline = Pipeline.load()
+    for each in drive:
+        frame = Frame(each.bgr, "", each.index, each.stamp_ns, drive.camera, (each.odometry,))
+        yield feed(pipeline, frame)
+
+
 def main() -> None:
-    drive, pipeline = demo_drive(fps=FPS), Pipeline.load()
-    answers = [
-        feed(
-            pipeline, Frame(each.bgr, "", each.index, each.stamp_ns, drive.camera, (each.odometry,))
-        )
-        for each in drive
-    ]
+    answers = list(answered(DEMO))
     FOLDER.mkdir(exist_ok=True)
     first, *rest = (reduced(drawn(each)) for each in answers[::SHOWN_EVERY])
-    duration_ms = 1000 * SHOWN_EVERY // FPS
+    duration_ms = round(1000 * SHOWN_EVERY / DEMO.fps)
     first.save(FOLDER / "demo.webp", append_images=rest, duration=duration_ms, quality=35)
 
     passed = next(
@@ -58,8 +61,8 @@ def main() -> None:
     strip = np.hstack([drawn(each)[:480, :1100] for each in moments])
     reduced(strip, (1650, 240)).save(FOLDER / "passing.jpg", quality=88)
 
-    start = passed // 2
-    strip = np.hstack([with_windows(each) for each in answers[start : start + 3]])
+    in_a_row = islice(answered(demo_drive(fps=30)), 31, 34)  # at this rate the searches take turns
+    strip = np.hstack([with_windows(each) for each in in_a_row])
     reduced(strip, (1632, 306)).save(FOLDER / "windows.jpg", quality=88)
 
 
