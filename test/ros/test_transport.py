@@ -49,6 +49,12 @@ def test_silence_names_the_topic_and_where_images_are(waiting):
     node.complaint(f"Images are published on {rig.namespace}/usb_cam/image_raw")
 
 
+def test_an_idle_publisher_is_not_shown_as_a_mismatch(waiting):
+    rig, node = waiting
+    rig.camera = rig.node.create_publisher(Image, "image", 1)
+    assert "this node takes" not in node.complaint("and is connected")["message"]
+
+
 def test_silence_names_the_publisher_of_another_type(rig):
     (node,) = rig.start_stages("together", frame_timeout_s=0.5)
     rig.camera = rig.node.create_publisher(CompressedImage, "image", 1)

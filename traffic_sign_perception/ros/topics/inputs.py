@@ -18,6 +18,7 @@ from .rivals import Rivals
 from .wire import MESSAGES, Facts
 
 _FOLLOW = "best_available"
+_IDLE = "is connected, so look at that node and its own inputs"
 _PAUSE_S = 1.0
 _IMAGE_TYPES = {each.type.partition("/")[2] for each in IMAGES.values()}
 _TRANSPORT_FIX = (
@@ -125,9 +126,10 @@ class Input:
             for each in self._publishers()
         ]
         ours = _describe(self._subscription.qos_profile) if self._subscription else "closed"
-        wanted = f"this node takes {self._type.__name__} ({ours})"
+        connected = self._subscription and self._subscription.get_publisher_count()
+        cause = _IDLE if connected else f"this node takes {self._type.__name__} ({ours})"
         who = ", ".join(dict.fromkeys(publishers))  # a killed one is listed until its lease ends
-        explanation = f"{who}, and {wanted}" if publishers else "nobody publishes there"
+        explanation = f"{who}, and {cause}" if publishers else "nobody publishes there"
         return explanation + self._advice()
 
     def misdirected(self) -> bool:
