@@ -144,6 +144,13 @@ def test_replay_fails_and_names_what_is_missing(argument, environment, run, shor
     assert "/no/such/thing" in result.stdout + result.stderr
 
 
+@pytest.mark.skipif(bool(shutil.which("rviz2")), reason="rviz2 is installed")
+def test_a_missing_rviz_is_named_before_any_node_starts(environment, run):
+    result = run(*command("perception", rviz=True), env=environment, status=1)
+    output = result.stdout + result.stderr
+    assert "rviz2 is not installed" in output and "process started" not in output
+
+
 def test_settings_on_the_launch_line_reach_the_node(environment, listener, start):
     arguments = {"camera_height_m": 2, "vehicle_category": "n3", "odom_topic": "/odom"}
     start(*command("perception", namespace="front", **arguments), env=environment)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from ament_index_python.packages import get_package_share_path
+from ament_index_python.packages import get_package_share_path, get_packages_with_prefixes
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.logging import get_logger
@@ -144,6 +144,9 @@ def adapters(values: Values) -> list[Action]:
 def rviz(values: Values) -> list[Action]:
     if not values["rviz"]:
         return []
+    # launch would find that out after starting the nodes, and end without stopping them.
+    if "rviz2" not in get_packages_with_prefixes():
+        raise InputError("rviz2 is not installed: install it, or leave out rviz:=true")
     arguments = ["-d", str(config("perception.rviz")), "-f", values["rviz_frame"]]
     clock = {"use_sim_time": values.get("use_sim_time", False)}
     return [node(values, "rviz2", clock, package="rviz2", arguments=arguments)]
