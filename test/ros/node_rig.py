@@ -96,8 +96,13 @@ class NodeProcess:
     def call(self, service_type, name, **fields):
         client = self.rig.node.create_client(service_type, f"{self.name}/{name}")
         self.rig.wait(client.service_is_ready, f"service {name}")
-        self.rig.spin(0.1)  # Fast DDS matches the reply's topic a moment after the request's
-        reply = client.call_async(service_type.Request(**fields))
+        # Fast DDS matches the reply's topic a moment after the request's, and drops a reply until
+        # then. On a busy machine that takes longer, so a question is asked again.
+        self.rig.spin(0.1)
+        for _ in range(5 if name.startswith("get_") else 1):
+            reply = client.call_async(service_type.Request(**fields))
+            if self.rig.spin(2, reply.done):
+                break
         self.rig.wait(reply.done, f"a reply from {name}")
         self.rig.node.destroy_client(client)
         return reply.result()
