@@ -188,6 +188,12 @@ def test_the_shipped_recipes_parse_and_their_networks_have_the_papers_sizes():
     )
 
 
+def test_a_models_own_plan_is_laid_over_the_studys():
+    protocol = protocol_of("gtsrb-reliability-small")
+    own, shared = (protocol.plan_of(model)[0] for model in ("ResNet18", "MobileNetV2"))
+    assert (own.optimiser, shared.optimiser, own.batch) == ("adam", "muon", shared.batch)
+
+
 @pytest.mark.parametrize("encoder", ["resnetv2_50", "densenet121", "mobilenetv2_100", "le_cnn"])
 def test_channels_can_be_pruned_from_each_kind_of_encoder(encoder, tmp_path):
     spec = {"kind": "encoder_net", "outputs": 5, "side_px": 32, "encoder": encoder}
