@@ -28,6 +28,10 @@ def pytest_collection_finish():
     gc.freeze()  # or each full collection would walk through all of PyTorch
 
 
+def pytest_unconfigure():
+    gc.unfreeze()  # or native libraries would report their objects as leaked
+
+
 def pytest_terminal_summary(terminalreporter):
     for folder in collect_ignore:
         terminalreporter.line(f"SKIPPED test/{folder}: {FOLDER_NEEDS[folder]} is not installed")
