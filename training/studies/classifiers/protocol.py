@@ -126,5 +126,5 @@ class Protocol(Study):
             objectives[name] = validated(Objective, own, f"the phase {name}")
             require(entries.get("best", "") in ("", *_WATCHED), f"best must be one of {_WATCHED}")
             phases.append({**entries, "name": name})
-        plan = {**self.plan, **self.models[model].plan, "phases": phases}
+        plan = {**merged(self.plan, self.models[model].plan), "phases": phases}
         return validated(Plan, plan, f"the plan of {model}"), objectives
